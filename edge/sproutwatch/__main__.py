@@ -1,0 +1,3 @@
+from sproutwatch.cli import main
+
+main()

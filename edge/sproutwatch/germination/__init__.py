@@ -1,0 +1,1 @@
+"""Onsets, indices, fits and statistics: pure functions, no pixels."""
