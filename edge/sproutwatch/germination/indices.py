@@ -32,8 +32,8 @@ class _Counts:
         self.squares = np.where(self.first == self.last, 0, squares)
         self.variance = self.squares / (self.total - 1)
         self.speed = (counts / times).sum(axis=1)
-        self.daily_speed = self.curve / times
-        self.peak_value = self.daily_speed.max(axis=1)
+        self.curve_speed = self.curve / times
+        self.peak_value = self.curve_speed.max(axis=1)
         self.timson = self.curve.sum(axis=1)
         self.time_left = (counts * (self.end - times)).sum(axis=1)
         self.counts_left = self.if_germinated(self.running[:, :-1].sum(axis=1))
@@ -66,7 +66,7 @@ def _czabator(c: _Counts) -> np.ndarray:
 
 def _djavanshir_pourbeik(c: _Counts, counted: np.ndarray) -> np.ndarray:
     """`counted` marks the times that enter the running mean of the speeds."""
-    mean_speed = c.daily_speed.cumsum(axis=1) / np.maximum(counted.cumsum(axis=-1), 1)
+    mean_speed = c.curve_speed.cumsum(axis=1) / np.maximum(counted.cumsum(axis=-1), 1)
     return c.if_germinated((mean_speed * c.curve / 10).max(axis=1))
 
 
@@ -97,9 +97,9 @@ _FORMULAS: dict[str, Callable[[_Counts], np.ndarray]] = {
     "germ_speed_count": lambda c: c.speed,
     "germ_speed_percent": lambda c: 100 * c.speed / c.seeds,
     "germ_speed_accumulated_count": lambda c: (c.running / c.times).sum(axis=1),
-    "germ_speed_accumulated_percent": lambda c: c.daily_speed.sum(axis=1),
+    "germ_speed_accumulated_percent": lambda c: c.curve_speed.sum(axis=1),
     "germ_speed_corrected_normal": lambda c: c.speed / c.total,
-    "germ_speed_corrected_accumulated": lambda c: c.daily_speed.sum(axis=1) / c.percent,
+    "germ_speed_corrected_accumulated": lambda c: c.curve_speed.sum(axis=1) / c.percent,
     "weight_germ_percent": lambda c: c.timson / len(c.times),
     "mean_germ_percent": lambda c: c.percent / c.end,
     "mean_germ_number": lambda c: c.total / c.end,

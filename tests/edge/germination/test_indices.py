@@ -22,7 +22,8 @@ def test_agrees_with_germinationmetrics(case):
     found = compute_indices(case["times"], case["counts"], case["seeds"])
     assert set(found) == set(case["expected"])
     for name, expected in case["expected"].items():
-        assert found[name] == pytest.approx(expected, rel=1e-9, abs=1e-12), name
+        close = None if expected is None else pytest.approx(expected, rel=1e-9, abs=1e-12)
+        assert found[name] == close, name
 
 
 @pytest.mark.parametrize("series", [([], [], 10), ([], [], 0), ([1, 2], [0, 0], 0)])
