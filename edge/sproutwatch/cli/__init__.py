@@ -2,6 +2,7 @@
 
 import typer
 
+from sproutwatch.cli.indices import indices
 from sproutwatch.cli.running import run_app
 
 app = typer.Typer(
@@ -11,6 +12,12 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.command()(indices)
+
+
+@app.callback()
+def _group() -> None:
+    """Without a callback, typer would run a lone command without its name."""
 
 
 def main() -> None:

@@ -1,0 +1,124 @@
+"""Reading a table of germination counts, and refusing one that is impossible or ambiguous."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from sproutwatch.errors import SproutwatchError
+from sproutwatch.reports.count_layouts import SEEDS_NAMES, Tally, read_tally
+from sproutwatch.tables import Table, read_table
+
+# New counts that hold or rise this many times running, to the very end, are hardly ever real.
+_TELLING_STEPS = 3
+_BLANK = (
+    "no count at {time} under these labels; pass --blanks zero if nothing new had germinated, "
+    "or --blanks uncounted if nobody looked"
+)
+
+
+@dataclass(frozen=True)
+class CountBlock:
+    """The dishes that were counted at the same times, and their newly germinated seeds."""
+
+    dishes: list[int]  # positions in the table
+    times: np.ndarray
+    counts: np.ndarray
+    seeds: np.ndarray
+
+
+@dataclass(frozen=True)
+class CountTable:
+    label_names: list[str]
+    labels: list[list[str]]
+    unit: str | None  # "h", "d", or None where the table does not say
+    blocks: list[CountBlock]
+    warnings: list[str]
+
+
+def read_counts(
+    path: Path,
+    *,
+    cumulative: bool | None = None,
+    table_unit: str | None = None,
+    blanks: Literal["zero", "uncounted"] | None = None,
+    sheet: str | None = None,
+) -> CountTable:
+    """Read a wide or long table. With `cumulative` None, counts are new ones unless in doubt."""
+    table, warnings = _without_total(read_table(path, SEEDS_NAMES, sheet))
+    tally = read_tally(table, table_unit)
+    if cumulative is None and tally.says_cumulative:
+        cumulative = True
+    blank = np.isnan(tally.values)
+    if blanks is None:
+        _refuse(path, tally, blank & (tally.times > 0), _BLANK)
+    counts = _new_counts(path, tally, cumulative)
+    warnings += _doubts(path, tally) if cumulative is None else []
+    counted = (tally.times > 0) & (~blank | (blanks == "zero"))
+    blocks = _blocks(tally, counts, counted)
+    return CountTable(tally.label_names, tally.labels, tally.unit, blocks, warnings)
+
+
+def _without_total(table: Table) -> tuple[Table, list[str]]:
+    """A spreadsheet's closing sum is not a dish."""
+    if len(table.rows) < 3 or table.rows[-1].cells[0].lower() not in ("total", "totals", "sum"):
+        return table, []
+    warning = f"{table.path}, row {table.rows[-1].number}: left out as a total"
+    return replace(table, rows=table.rows[:-1]), [warning]
+
+
+def _refuse(path: Path, tally: Tally, wrong: np.ndarray, problem: str) -> None:
+    """Raise for the first cell that is `wrong`, if any."""
+    if wrong.any():
+        dish, visit = np.argwhere(wrong)[0]
+        text = problem.format(time=repr(tally.time_names[visit]), seeds=f"{tally.seeds[dish]:.0f}")
+        raise SproutwatchError(f"{path}, row {tally.row_numbers[dish, visit]}: {text}")
+
+
+def _new_counts(path: Path, tally: Tally, cumulative: bool | None) -> np.ndarray:
+    values = np.nan_to_num(tally.values)
+    _refuse(path, tally, (values > 0) & (tally.times == 0), "seeds cannot germinate at time zero")
+    running = np.maximum.accumulate(values, axis=1) if cumulative else values.cumsum(axis=1)
+    if cumulative:
+        _refuse(path, tally, tally.values < running, "the cumulative count falls at {time}")
+    too_many = running > tally.seeds[:, None]
+    problem = "more seeds have germinated by {time} than the {seeds} sown"
+    if not cumulative and _never_falls(tally)[too_many.any(axis=1).argmax()]:
+        problem += "; if the counts are running totals, pass --cumulative"
+    _refuse(path, tally, too_many, problem)
+    return np.diff(running, axis=1, prepend=0)
+
+
+def _never_falls(tally: Tally) -> np.ndarray:
+    return np.count_nonzero(tally.values < np.fmax.accumulate(tally.values, axis=1), axis=1) == 0
+
+
+def _doubts(path: Path, tally: Tally) -> list[str]:
+    """Running totals of a poor lot can sum to less than was sown, and so pass for new counts."""
+    steps = (tally.values > 0).sum(axis=1) - 1
+    rising = _never_falls(tally) & (steps > 0)
+    # Half, not all: one slip of the pen must not make running totals look like new counts.
+    if not rising.any() or 2 * rising.sum() < (steps > 0).sum():
+        return []
+    dish = np.where(rising, steps, 0).argmax()
+    doubt = (
+        f"{path}, row {tally.row_numbers[dish, 0]}: the counts never fall, like running totals; "
+        "pass --cumulative if they are, or --partial if each is the seeds newly germinated"
+    )
+    if steps[dish] >= _TELLING_STEPS:
+        raise SproutwatchError(doubt)
+    return [f"{doubt} (as was assumed)"]
+
+
+def _blocks(tally: Tally, counts: np.ndarray, counted: np.ndarray) -> list[CountBlock]:
+    groups = defaultdict(list)
+    for dish, visits in enumerate(counted):
+        groups[visits.tobytes()].append(dish)
+    return [
+        CountBlock(
+            own, tally.times[counted[own[0]]], counts[own][:, counted[own[0]]], tally.seeds[own]
+        )
+        for own in groups.values()
+    ]
