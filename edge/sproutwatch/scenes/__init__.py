@@ -1,0 +1,1 @@
+"""Synthetic dishes with exact labels, for the trainer and the simulated camera."""
