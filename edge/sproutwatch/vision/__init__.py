@@ -1,0 +1,1 @@
+"""From pixels to seeds: dishes, picture quality, the model, and tracking."""

@@ -1,0 +1,27 @@
+"""What a model file says about itself."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from sproutwatch.detections import CLASSES
+
+CARD_KEY = "sproutwatch"
+FORMAT_VERSION = 1
+MAX_SEEDS = 1000
+DISH_CROP_PX = 624
+OUTPUTS = ("boxes", "scores", "class_scores", "body_boxes")
+RADICLE_OUTPUT = "radicle_px"
+
+
+class ModelCard(BaseModel):
+    """Stored as JSON in the ONNX metadata, under `CARD_KEY`."""
+
+    format_version: int = FORMAT_VERSION
+    name: str
+    classes: tuple[str, ...] = CLASSES
+    input_px: int = DISH_CROP_PX
+    size_multiple_px: int = 16
+    min_score: float = 0.5
+    min_seed_px: float = 10
+    recipe: dict[str, Any] = {}

@@ -1,0 +1,86 @@
+"""The second stage of Faster R-CNN.
+
+Proposals, and the suppression of repeats, work on the seed's body: bodies stay compact and apart
+when radicles grow long and cross. The box round seed and radicle is one more regression.
+"""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from torchvision.models.detection._utils import BalancedPositiveNegativeSampler, BoxCoder
+from torchvision.models.detection.faster_rcnn import TwoMLPHead
+from torchvision.ops import MultiScaleRoIAlign, box_iou
+
+_POOLED_PX = 7
+_ROIS_A_PICTURE = 40
+
+
+class Target(NamedTuple):
+    xyxy: Tensor
+    body_xyxy: Tensor
+    germinated: Tensor
+    radicle_px: Tensor
+
+
+class Verdicts(NamedTuple):
+    seed_logits: Tensor
+    germinated_logits: Tensor
+    body_deltas: Tensor
+    whole_deltas: Tensor
+
+
+class BoxHead(nn.Module):
+    def __init__(self, levels: int, channels: int, width: int, dropout: float) -> None:
+        super().__init__()
+        self.pool = MultiScaleRoIAlign([str(level) for level in range(levels)], _POOLED_PX, 2)
+        self.mlp = TwoMLPHead(channels * _POOLED_PX**2, width)
+        self.dropout = nn.Dropout(dropout)
+        self.predict = nn.Linear(width, 10)
+        nn.init.normal_(self.predict.weight, std=0.01)
+        self.coder = BoxCoder((10.0, 10.0, 5.0, 5.0))
+        self.sampler = BalancedPositiveNegativeSampler(_ROIS_A_PICTURE, 0.5)
+
+    def forward(self, maps: dict[str, Tensor], rois: list[Tensor], sizes_hw: list) -> Verdicts:
+        pooled = self.pool(maps, rois, sizes_hw)
+        out = self.predict(self.dropout(self.mlp(pooled))).float()
+        return Verdicts(out[:, 0], out[:, 1], out[:, 2:6], out[:, 6:])
+
+    def losses(
+        self,
+        maps: dict[str, Tensor],
+        proposals: list[Tensor],
+        sizes_hw: list,
+        targets: list[Target],
+    ) -> dict[str, Tensor]:
+        sampled = [self._sample(*pair) for pair in zip(proposals, targets, strict=True)]
+        rois, on_seeds, matches = zip(*sampled, strict=True)
+        verdicts = self(maps, list(rois), sizes_hw)
+        on_seed = torch.cat(on_seeds)
+        truth = Target(*(torch.cat(column) for column in zip(*matches, strict=True)))
+        seed_rois, seeds = torch.cat(rois)[on_seed], on_seed.sum().clamp(min=1)
+
+        def box_loss(deltas: Tensor, xyxy: Tensor, beta: float) -> Tensor:
+            wanted = self.coder.encode_single(xyxy, seed_rois)
+            loss = functional.smooth_l1_loss(deltas[on_seed], wanted, beta=beta, reduction="sum")
+            return loss / seeds
+
+        cross_entropy = functional.binary_cross_entropy_with_logits
+        class_logits = verdicts.germinated_logits[on_seed]
+        return {
+            "seed": cross_entropy(verdicts.seed_logits, on_seed.float()),
+            "class": 0.5 * cross_entropy(class_logits, truth.germinated, reduction="sum") / seeds,
+            "body_box": 0.3 * box_loss(verdicts.body_deltas, truth.body_xyxy, 0.11),
+            "whole_box": 0.1 * box_loss(verdicts.whole_deltas, truth.xyxy, 0.3),
+        }
+
+    def _sample(self, proposals: Tensor, target: Target) -> tuple[Tensor, Tensor, Target]:
+        """RoIs to learn from, which of them lie on a seed, and those seeds' labels."""
+        rois = torch.cat([proposals, target.body_xyxy])
+        # The padding gives a picture with no seeds a best match of 0.
+        overlap, nearest = functional.pad(box_iou(rois, target.body_xyxy), (0, 1)).max(1)
+        [positive], [negative] = self.sampler([(overlap >= 0.5).long()])
+        chosen, on_seed = (positive | negative).bool(), positive.bool()
+        matched = Target(*(column[nearest[on_seed]] for column in target))
+        return rois[chosen], on_seed[chosen], matched

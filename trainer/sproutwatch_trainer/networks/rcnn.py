@@ -1,0 +1,106 @@
+"""The whole detector, from uint8 pictures to losses or to seeds."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torchvision.models.detection.anchor_utils import AnchorGenerator
+from torchvision.models.detection.image_list import ImageList
+from torchvision.models.detection.rpn import RegionProposalNetwork, RPNHead
+from torchvision.ops import nms
+
+from sproutwatch.vision.card import MAX_SEEDS, OUTPUTS, RADICLE_OUTPUT
+from sproutwatch_trainer.networks.backbones import EdgeBackbone
+from sproutwatch_trainer.networks.box_head import BoxHead, Target
+from sproutwatch_trainer.networks.second_look import OUTWARD, SecondLook
+
+LEAST_SCORE = 0.05
+_BODY_NMS_IOU = 0.55
+
+
+@dataclass(frozen=True)
+class Architecture:
+    backbone: str = "edge"
+    second_look: bool = True
+    dropout: float = 0.0
+
+
+class SeedRCNN(nn.Module):
+    mean: Tensor
+    std: Tensor
+
+    def __init__(self, architecture: Architecture, pretrained: bool) -> None:
+        super().__init__()
+        self.architecture = architecture
+        self.backbone = backbone = EdgeBackbone(pretrained)
+        self.rpn = _proposal_network(backbone.out_channels, backbone.anchor_sizes_px)
+        levels = len(backbone.anchor_sizes_px)
+        self.head = BoxHead(
+            levels, backbone.out_channels, backbone.head_width, architecture.dropout
+        )
+        self.look = SecondLook(pretrained) if architecture.second_look else None
+        self.register_buffer("mean", 255 * torch.tensor([0.485, 0.456, 0.406]).view(3, 1, 1), False)
+        self.register_buffer("std", 255 * torch.tensor([0.229, 0.224, 0.225]).view(3, 1, 1), False)
+
+    @property
+    def outputs(self) -> list[str]:
+        return [*OUTPUTS, RADICLE_OUTPUT] if self.look else list(OUTPUTS)
+
+    def normalise(self, rgb: Tensor) -> Tensor:
+        return (rgb.permute(0, 3, 1, 2).float() - self.mean) / self.std
+
+    def detector_losses(self, rgb: Tensor, targets: list[Target]) -> dict[str, Tensor]:
+        images, maps = self._features(self.normalise(rgb))
+        self.rpn.score_thresh = 0.0
+        bodies = [{"boxes": target.body_xyxy} for target in targets]
+        # Box arithmetic needs more digits than half precision has.
+        with torch.autocast(rgb.device.type, enabled=False):
+            proposals, losses = self.rpn(images, maps, bodies)
+        return losses | self.head.losses(maps, proposals, images.image_sizes, targets)
+
+    def look_losses(self, rgb: Tensor, targets: list[Target]) -> dict[str, Tensor]:
+        return self.look.losses(self.normalise(rgb), targets) if self.look else {}
+
+    def forward(self, rgb: Tensor) -> tuple[Tensor, ...]:
+        """The `outputs` for a batch of one picture."""
+        pixels = self.normalise(rgb)
+        images, maps = self._features(pixels)
+        self.rpn.score_thresh = LEAST_SCORE
+        [proposals], _ = self.rpn(images, maps)
+        # ONNX Runtime fails on empty tensors, so one box always goes all the way through.
+        rois = torch.cat([proposals, proposals.new_tensor([[0, 0, 32, 32]])])
+        verdicts = self.head(maps, [rois], images.image_sizes)
+        scores = verdicts.seed_logits.sigmoid()
+        likely = torch.where(scores >= scores.max().clamp(max=LEAST_SCORE))[0]
+        bodies = self.head.coder.decode_single(verdicts.body_deltas, rois)
+        kept = likely[nms(bodies[likely], scores[likely], _BODY_NMS_IOU)][:MAX_SEEDS]
+        bodies, scores = bodies[kept], scores[kept]
+        if self.look:
+            logits, growth_px, radicle_px = self.look(pixels, [bodies])
+            boxes, lengths = bodies + growth_px * bodies.new_tensor(OUTWARD), [radicle_px]
+        else:
+            logits, lengths = verdicts.germinated_logits[kept], []
+            boxes = self.head.coder.decode_single(verdicts.whole_deltas[kept], rois[kept])
+        class_scores = scores[:, None] * torch.stack([-logits, logits], 1).sigmoid()
+        return boxes, scores, class_scores, bodies, *lengths
+
+    def _features(self, pixels: Tensor) -> tuple[ImageList, dict[str, Tensor]]:
+        maps = {name: level.float() for name, level in self.backbone(pixels).items()}
+        return ImageList(pixels, [(pixels.shape[2], pixels.shape[3])] * pixels.shape[0]), maps
+
+
+def _proposal_network(
+    channels: int, sizes_px: tuple[tuple[int, ...], ...]
+) -> RegionProposalNetwork:
+    anchors = AnchorGenerator(sizes_px, ((1.0,),) * len(sizes_px))
+    return RegionProposalNetwork(
+        anchors,
+        RPNHead(channels, anchors.num_anchors_per_location()[0]),
+        fg_iou_thresh=0.55,
+        bg_iou_thresh=0.35,
+        batch_size_per_image=384,
+        positive_fraction=0.25,
+        pre_nms_top_n={"training": 400, "testing": 20 * MAX_SEEDS},
+        post_nms_top_n={"training": 64, "testing": 4 * MAX_SEEDS},
+        nms_thresh=0.6,
+    )
