@@ -100,7 +100,7 @@ def random_table_colour(rng: Generator) -> np.ndarray:
 def draw_dish(
     rng: Generator, table: np.ndarray, ground: np.ndarray, centre_xy: np.ndarray, radius_px: float
 ) -> None:
-    """Put a dish lined with `ground` on `table`. Its clear wall shows as rings of light and dark."""
+    """Put a dish lined with `ground` on `table`. Its clear wall shows as light and dark rings."""
     size_wh = (table.shape[1], table.shape[0])
     xs, ys = np.meshgrid(*(np.arange(side, dtype=np.float32) for side in size_wh))
 

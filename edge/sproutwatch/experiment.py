@@ -1,0 +1,97 @@
+"""What people state about an experiment: how the dishes lie, what is in them, and corrections."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from sproutwatch.errors import SproutwatchError
+
+Shape = Literal["round", "square", "tray"]
+DEFAULT_GRID = (4, 3)
+MAX_GRID = (12, 12)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`grid` is columns and rows. None means 4×3, or larger dishes where the picture shows them.
+
+    `size_mm` is the outer width of a dish, or of one cell of a tray.
+    """
+
+    grid: tuple[int, int] | None = None
+    shape: Shape = "round"
+    size_mm: float = 85.0
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """A stretch of frames. `last_frame` is None while it runs; `revision` counts its edits."""
+
+    id: str
+    first_frame: int
+    interval_s: float
+    last_frame: int | None = None
+    name: str = ""
+    sown_at_s: float | None = None
+    planned_s: float | None = None
+    automatic: bool = False
+    run: int = 1
+    revision: int = 0
+    criterion_mm: float | None = None
+
+    @property
+    def running(self) -> bool:
+        return self.last_frame is None
+
+    def holds(self, frame: int) -> bool:
+        return self.first_frame <= frame and (self.last_frame is None or frame <= self.last_frame)
+
+
+@dataclass(frozen=True)
+class DishDesign:
+    """`excluded` is the reason for leaving the dish out of the statistics, if there is one."""
+
+    dish: str
+    species: str = ""
+    lot: str = ""
+    treatment: str = ""
+    replicate: str = ""
+    seeds_sown: int | None = None
+    sown_at_s: float | None = None
+    excluded: str = ""
+
+
+@dataclass(frozen=True)
+class Correction:
+    """A person's word on the seed first seen at `x`, `y`, which outlives any re-analysis.
+
+    `onset` and `add` name the first frame that shows a radicle; `add` with no frame is a missed
+    seed that never germinates. `accept` records agreement and changes no number.
+    """
+
+    dish: str
+    x: float
+    y: float
+    kind: Literal["accept", "onset", "never", "exclude", "add"]
+    frame: int | None = None
+    reason: str = ""
+    id: int | None = None
+
+
+def parse_grid(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d+) *[x×] *(\d+)", text.strip().lower())
+    if not match or not (1 <= int(match[1]) <= MAX_GRID[0] and 1 <= int(match[2]) <= MAX_GRID[1]):
+        raise SproutwatchError(
+            f"{text!r} is not a grid; write columns x rows, like 4x3, up to "
+            f"{MAX_GRID[0]}x{MAX_GRID[1]}"
+        )
+    return int(match[1]), int(match[2])
+
+
+def cell_name(column: int, row: int) -> str:
+    return f"{chr(ord('A') + row)}{column + 1}"
+
+
+def dish_order(name: str) -> list[int | str]:
+    """A sort key that puts A2 before A10."""
+    return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"(\d+)", name))]

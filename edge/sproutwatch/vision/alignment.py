@@ -1,0 +1,68 @@
+"""Laying a dish's known seed pattern over the seeds in a frame.
+
+Points are complex numbers. A pattern is in the dish's own coordinates: pixels at the model's scale
+from its centre, turned as the dish first lay.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+_TURNS = np.exp(1j * np.radians(sorted(range(-177, 181, 3), key=abs)))
+_MOST_SEARCH_SEEDS = 40
+_SEARCH_SPREAD_PX = 14
+
+
+class Pose(NamedTuple):
+    """A point of the pattern lies at `turn * point + shift` in the frame."""
+
+    turn: complex
+    shift: complex
+
+    def to_frame(self, pattern: np.ndarray) -> np.ndarray:
+        return self.turn * pattern + self.shift
+
+    def to_dish(self, places: np.ndarray) -> np.ndarray:
+        return (places - self.shift) / self.turn
+
+
+def pair_up(known: np.ndarray, found: np.ndarray, within_px: float) -> np.ndarray:
+    """For each known point the found one that is its nearest, and whose nearest it is, or -1."""
+    if not len(known) or not len(found):
+        return np.full(len(known), -1)
+    distances_px = np.abs(known[:, None] - found)
+    nearest, rows = distances_px.argmin(axis=1), np.arange(len(known))
+    mutual = distances_px.argmin(axis=0)[nearest] == rows
+    return np.where(mutual & (distances_px[rows, nearest] <= within_px), nearest, -1)
+
+
+def closeness(pattern: np.ndarray, places: np.ndarray, pose: Pose) -> float:
+    """How many seeds the pose explains, counting exact ones as 1 and near ones as less."""
+    distances_px = np.abs(pattern[:, None] - pose.to_dish(places)).min(axis=1)
+    return float(np.exp(-((distances_px / 8) ** 2)).sum())
+
+
+def search_pose(pattern: np.ndarray, places: np.ndarray, start: Pose) -> Pose:
+    """The best pose that turns `start` about its centre and nudges it a little.
+
+    Where turns fit equally well, as for seeds sown in a ring, the smallest wins.
+    """
+    sample = pattern[:: len(pattern) // _MOST_SEARCH_SEEDS + 1]
+    distances_px = np.abs((_TURNS[:, None] * sample)[..., None] - start.to_dish(places)).min(axis=2)
+    scores = np.exp(-((distances_px / _SEARCH_SPREAD_PX) ** 2) / 2).sum(axis=1)
+    tries = sorted({0, *np.argsort(-scores, kind="stable")[:8].tolist()})
+    poses = [_refine(pattern, places, Pose(start.turn * _TURNS[at], start.shift)) for at in tries]
+    fits = np.array([closeness(pattern, places, pose) for pose in poses])
+    return poses[int(np.argmax(fits >= 0.95 * fits.max()))]
+
+
+def _refine(pattern: np.ndarray, places: np.ndarray, pose: Pose) -> Pose:
+    for within_px in (32, 18, 10):
+        pairs = pair_up(pattern, pose.to_dish(places), within_px)
+        ours, theirs = pattern[pairs >= 0], places[pairs[pairs >= 0]]
+        if len(ours) < 2:
+            break
+        angle = np.vdot(ours - ours.mean(), theirs - theirs.mean())
+        turn = abs(pose.turn) * angle / max(abs(angle), 1e-9)
+        pose = Pose(turn, theirs.mean() - turn * ours.mean())
+    return pose

@@ -1,0 +1,149 @@
+"""Finding the rims of dishes, with no size or position given.
+
+A rim is a closed line along which the picture's edges all run with the line. Only the direction
+of an edge counts, not its sign, so any table, paper or light will do, and wood grain cancels out.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from sproutwatch.experiment import Shape
+
+LEAST_RADIUS_PX = 90
+_SEARCH_RADIUS_PX = 40
+_SEARCH_RADII_PX = _SEARCH_RADIUS_PX / 1.055 ** np.arange(18)
+_REFINE_RADIUS_PX = 80
+_RAYS = 64
+_LEAST_SEARCH_SCORE = 0.16
+_LEAST_SUPPORT = 0.25
+
+
+@dataclass(frozen=True)
+class Outline:
+    """In the frame's pixels. For a square dish or a tray, the radius is half the width."""
+
+    x: float
+    y: float
+    radius_px: float
+
+
+def find_outlines(rgb: np.ndarray, largest_radius_px: float, shape: Shape) -> list[Outline]:
+    """Dishes of one size, between 0.4 and 1 times `largest_radius_px`."""
+    if largest_radius_px < LEAST_RADIUS_PX:
+        return []
+    zoom = _SEARCH_RADIUS_PX / largest_radius_px
+    centres_xy, radius_px = _search(_edge_field(shrink(rgb, zoom)), shape, LEAST_RADIUS_PX * zoom)
+    if not centres_xy:
+        return []
+    fine_zoom = _REFINE_RADIUS_PX / radius_px * zoom
+    field = _edge_field(shrink(rgb, fine_zoom))
+    fits = [_refine(field, (centre + 0.5) / zoom * fine_zoom, shape) for centre in centres_xy]
+    found = [fit / fine_zoom for fit in fits if fit is not None]
+    # Dishes are alike, and their median is steadier than any one rim's many rings.
+    typical_px = float(np.median([fit[2] for fit in found])) if found else 0
+    return [
+        Outline(round(x, 1), round(y, 1), round(typical_px, 1))
+        for x, y, _ in np.reshape(found, (-1, 3)).tolist()
+    ]
+
+
+def shrink(rgb: np.ndarray, zoom: float) -> np.ndarray:
+    """Resize without aliasing. Halving first is several times faster than one odd step."""
+    size_wh = (max(round(rgb.shape[1] * zoom), 1), max(round(rgb.shape[0] * zoom), 1))
+    while rgb.shape[1] >= 2 * size_wh[0]:
+        rgb = cv2.resize(rgb, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_LINEAR)
+    return cv2.resize(rgb, size_wh, interpolation=cv2.INTER_LINEAR)
+
+
+def _edge_field(rgb: np.ndarray) -> np.ndarray:
+    """Cosine and sine of twice each edge's direction, fading to 0 where the edge is weak."""
+    smooth = cv2.GaussianBlur(rgb, (3, 3), 0.6)
+    dx, dy = (cv2.Sobel(smooth, cv2.CV_32F, *order) for order in ((1, 0), (0, 1)))
+    total = np.ones((1, 3), np.float32)
+    cos, sin = cv2.transform(dx * dx - dy * dy, total), cv2.transform(2 * dx * dy, total)
+    strength = cv2.magnitude(cos, sin)
+    strength += 6 * float(np.median(strength[::4, ::4])) + 300
+    return cv2.merge([cos / strength, sin / strength])
+
+
+@lru_cache
+def _unit_outline(shape: Shape, points: int) -> tuple[np.ndarray, np.ndarray]:
+    """Points round a dish of radius 1, and the outward normal at each, as complex numbers."""
+    rays = np.exp(2j * np.pi * (np.arange(points) + 0.5) / points)
+    if shape == "round":
+        return rays, rays
+    upright = np.abs(rays.real) > np.abs(rays.imag)
+    normals = np.where(upright, np.sign(rays.real), 1j * np.sign(rays.imag))
+    return rays / np.maximum(np.abs(rays.real), np.abs(rays.imag)), normals
+
+
+@lru_cache(maxsize=2)
+def _ring_spectra(shape: Shape, size_hw: tuple[int, int]) -> list[np.ndarray]:
+    points, normals = _unit_outline(shape, 720)
+    spectra = []
+    for radius_px in _SEARCH_RADII_PX:
+        kernel = np.zeros(size_hw, complex)
+        rows, columns = (
+            np.round(part * radius_px).astype(int) for part in (points.imag, points.real)
+        )
+        np.add.at(kernel, (rows, columns), normals**2 / len(points))
+        spectra.append(np.fft.rfft2([kernel.real, kernel.imag]).astype(np.complex64))
+    return spectra
+
+
+def _search(field: np.ndarray, shape: Shape, least_px: float) -> tuple[list[np.ndarray], float]:
+    """Rough centres, and the radius that explains the most rims."""
+    height, width = field.shape[:2]
+    size_hw = tuple(cv2.getOptimalDFTSize(side + _SEARCH_RADIUS_PX + 2) for side in (height, width))
+    spectrum = np.fft.rfft2(field.transpose(2, 0, 1), size_hw).astype(np.complex64)
+    best: tuple[float, list[np.ndarray], float] = (0, [], 0)
+    for radius_px, ring in zip(_SEARCH_RADII_PX, _ring_spectra(shape, size_hw), strict=True):
+        if radius_px >= least_px:
+            scores = np.fft.irfft2((spectrum * ring).sum(axis=0), size_hw)[:height, :width]
+            centres_xy, peaks = _peaks(scores.astype(np.float32), radius_px)
+            # Cubed, so that a few true rims outweigh many chance ones.
+            merit = float(np.sum(np.power(peaks, 3))) * radius_px
+            best = max(best, (merit, centres_xy, radius_px), key=lambda entry: entry[0])
+    return best[1], best[2]
+
+
+def _peaks(scores: np.ndarray, radius_px: float) -> tuple[list[np.ndarray], list[float]]:
+    centres_xy, peaks = [], []
+    while True:
+        _, peak, _, place = cv2.minMaxLoc(scores)
+        if peak < _LEAST_SEARCH_SCORE:
+            return centres_xy, peaks
+        centres_xy.append(np.array(place, float))
+        peaks.append(peak)
+        cv2.circle(scores, place, round(1.75 * radius_px), 0, -1)
+
+
+def _refine(field: np.ndarray, centre_xy: np.ndarray, shape: Shape) -> np.ndarray | None:
+    """Centre and radius of the outermost good ring, or None if too little of a rim is there."""
+    points, normals = _unit_outline(shape, _RAYS)
+    outward_px = np.arange(-18, 26)
+    places = complex(*centre_xy - 0.5) + points[:, None] * _REFINE_RADIUS_PX
+    places = places + normals[:, None] * outward_px
+    maps = (places.real.astype(np.float32), places.imag.astype(np.float32))
+    edges = cv2.remap(field, *maps, cv2.INTER_LINEAR)
+    along = edges[..., 0] * (normals**2).real[:, None] + edges[..., 1] * (normals**2).imag[:, None]
+    shifts = np.add.outer(np.arange(-5, 6), 1j * np.arange(-5, 6)).ravel()
+    starts = np.round((shifts[:, None] * normals.conj()).real).astype(int) + 8
+    windows = np.lib.stride_tricks.sliding_window_view(along.astype(np.float32), 28, axis=1)
+    rings = windows[np.arange(_RAYS), starts]  # shift, ray, radius
+    scores = rings.mean(axis=1)
+    profile = np.r_[scores.max(axis=0), -1]
+    crest = (profile[1:-1] >= profile[:-2]) & (profile[1:-1] >= profile[2:])
+    good = np.flatnonzero(crest & (profile[1:-1] >= 0.5 * profile.max())) + 1
+    ring = good[-1] if len(good) else profile.argmax()
+    best_shift, best_ring = np.unravel_index(scores.argmax(), scores.shape)
+    # The gap between four dishes touches their rims, but only in four places.
+    near = rings[best_shift, :, max(best_ring - 1, 0) : best_ring + 2].max(axis=1)
+    if np.quantile(near, 0.35) < _LEAST_SUPPORT:
+        return None
+    shift = shifts[scores[:, ring].argmax()]
+    radius_px = _REFINE_RADIUS_PX + outward_px[ring + 8]
+    return np.array([centre_xy[0] + shift.real, centre_xy[1] + shift.imag, radius_px])
