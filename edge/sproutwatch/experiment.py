@@ -90,8 +90,3 @@ def parse_grid(text: str) -> tuple[int, int]:
 
 def cell_name(column: int, row: int) -> str:
     return f"{chr(ord('A') + row)}{column + 1}"
-
-
-def dish_order(name: str) -> list[int | str]:
-    """A sort key that puts A2 before A10."""
-    return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"(\d+)", name))]

@@ -1,6 +1,7 @@
 """Writing files so that a crash or power cut leaves the old one or the new one, never half."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,6 +24,12 @@ def atomic_path(path: Path) -> Iterator[Path]:
 def write_atomically(path: Path, content: bytes) -> None:
     with atomic_path(path) as partial:
         partial.write_bytes(content)
+
+
+def natural_order(name: object) -> list[int | str]:
+    """A sort key that puts A2 before A10, and img9 before IMG10."""
+    parts = re.split(r"([0-9]+)", str(name).casefold())
+    return [int(part) if at % 2 else part for at, part in enumerate(parts)]
 
 
 def _sync(path: Path) -> None:

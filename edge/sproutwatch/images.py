@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from sproutwatch.errors import SproutwatchError
+from sproutwatch.files import natural_order
 
 PICTURE_SUFFIXES = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp"}
 MAX_MEGAPIXELS = 70
@@ -18,12 +19,16 @@ class UnreadablePictureError(SproutwatchError):
 
 
 def list_pictures(folder: Path) -> list[Path]:
-    """The pictures in `folder` by name, without the hidden files that some systems add."""
-    return sorted(
+    """The pictures in and below `folder`, without the hidden files that some systems add."""
+    if not folder.is_dir():
+        raise SproutwatchError(f"{folder} is not a folder")
+    pictures = (
         path
-        for path in folder.iterdir()
-        if path.suffix.lower() in PICTURE_SUFFIXES and not path.name.startswith(".")
+        for path in folder.rglob("*")
+        if path.suffix.lower() in PICTURE_SUFFIXES
+        and not any(part.startswith((".", "@eaDir")) for part in path.relative_to(folder).parts)
     )
+    return sorted(pictures, key=natural_order)
 
 
 def read_rgb(path: Path) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime, timezone, tzinfo
+from typing import NamedTuple
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from sproutwatch.errors import SproutwatchError
@@ -10,12 +11,31 @@ HOUR_S = 3600.0
 _UNIT_S = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 
 
+class Stamp(NamedTuple):
+    """One reading of the clocks. Within a boot, only `monotonic_s` can be trusted not to jump."""
+
+    wall_s: float
+    monotonic_s: float
+    boot_id: str
+    synced: bool
+
+    def since(self, earlier: "Stamp") -> float:
+        if self.boot_id == earlier.boot_id:
+            return self.monotonic_s - earlier.monotonic_s
+        return self.wall_s - earlier.wall_s
+
+
 def parse_duration_s(text: str) -> float:
     """Seconds in `30m`, `1.5h`, `2 d` or `45s`. A bare number is refused as ambiguous."""
     match = re.fullmatch(r"(\d+(?:\.\d+)?) *(s|min|m|h|d)", text.strip().lower())
     if not match or float(match[1]) == 0:
         raise SproutwatchError(f"{text!r} is not a duration; write one like 30m, 6h or 2d")
     return float(match[1]) * _UNIT_S[match[2]]
+
+
+def format_duration(duration_s: float) -> str:
+    unit = "h" if duration_s >= HOUR_S else "m" if duration_s >= 60 else "s"
+    return f"{duration_s / _UNIT_S[unit]:.4g}{unit}"
 
 
 def find_zone(name: str | None) -> tzinfo:

@@ -66,7 +66,11 @@ def draw_litter(rng: Generator, picture: np.ndarray) -> None:
     if rng.random() < 0.5:
         specks = [np.array([xy, xy + rng.normal(0, 0.8, 2)]) for xy in places(rng.uniform(1, 8))]
         colour = hsv(rng.uniform(0, 70), rng.uniform(0, 0.5), rng.uniform(0.1, 1))
-        tint(picture, colour, stroke(size_wh, specks, rng.integers(1, 3)) * rng.uniform(0.3, 0.9))
+        tint(
+            picture,
+            colour,
+            stroke(size_wh, specks, int(rng.integers(1, 3))) * rng.uniform(0.3, 0.9),
+        )
     if rng.random() < 0.35:
         lines = [
             wander(

@@ -117,7 +117,7 @@ def _draw_sprout(
         away = ramp(1 - 8 * blur(body, 3 * zoom))
         fuzz = ramp(3 * blur(mask * away, 2.5 * zoom)) * (1 - body)
         fuzz *= ramp(0.8 + 0.3 * noise(rng, size_wh, 1.5 * zoom))
-        tint(rgba, np.float32([*sprout.colour, 1]), fuzz * sprout.hairs)
+        tint(rgba, np.array([*sprout.colour, 1], np.float32), fuzz * sprout.hairs)
     edge = rng.uniform(0.05, 0.4)
     gain = 1 - edge + edge * core + 0.03 * noise(rng, size_wh, 4 * zoom)
     colour = np.dstack([shade(flat(size_wh, sprout.colour), gain), np.ones_like(mask)])

@@ -57,18 +57,18 @@ def draw_surround(
     if wetness.halo:
         reach_px = wetness.halo_px * rng.uniform(0.6, 1.1) * (1 + 0.2 * uneven)
         halo = ramp((np.minimum(reach_px, 12) - distance_px) / rng.uniform(1, 5))
-        tint(rgba, np.float32([*wetness.halo_colour, 1]), wetness.halo * halo)
+        tint(rgba, np.array([*wetness.halo_colour, 1], np.float32), wetness.halo * halo)
     shift = np.c_[np.eye(2), -direction(wetness.light_rad) * wetness.shadow_px]
     shadow = blur(cv2.warpAffine(silhouette, shift, size_wh), 1 + wetness.shadow_px / 2)
-    tint(rgba, np.float32([0, 0, 0, 1]), wetness.shadow * shadow)
+    tint(rgba, np.array([0, 0, 0, 1], np.float32), wetness.shadow * shadow)
     if wetness.mould and rng.random() < 0.5:
         fuzz = ramp(1 - distance_px / 12) * ramp(
             0.6 + 0.4 * uneven + 0.3 * noise(rng, size_wh, 1.5)
         )
-        tint(rgba, np.float32([0.9, 0.9, 0.88, 1]), wetness.mould * fuzz)
+        tint(rgba, np.array([0.9, 0.9, 0.88, 1], np.float32), wetness.mould * fuzz)
     if wetness.meniscus and rng.random() < 0.9:
         line = _meniscus(rng, distance_px + 0.5 * uneven, wetness)
-        tint(rgba, np.float32([*wetness.glint_colour, 1]), line)
+        tint(rgba, np.array([*wetness.glint_colour, 1], np.float32), line)
     return rgba
 
 

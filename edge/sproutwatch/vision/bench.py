@@ -12,7 +12,7 @@ _STRANGER_LOOKS = 2
 
 
 class Bench:
-    """`strangers` holds, by cell, seeds that have taken a known dish's place. They never join it."""
+    """`strangers` holds, by cell, seeds that took a known dish's place. They never join it."""
 
     def __init__(self) -> None:
         self.dishes: dict[str, DishTrack] = {}

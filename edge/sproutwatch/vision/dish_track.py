@@ -12,6 +12,7 @@ from sproutwatch.vision.alignment import Pose, closeness, pair_up, search_pose
 from sproutwatch.vision.outlines import Outline
 from sproutwatch.vision.quality import Quality, changed_flaw
 from sproutwatch.vision.roster import STILL_LOOKS, Roster
+from sproutwatch.vision.seed_track import SeedTrack
 from sproutwatch.vision.sightings import Sighting
 
 _SAME_PATTERN = 0.7
@@ -51,7 +52,7 @@ class DishTrack:
         self.visits = [visit._replace(flaw="loading") for visit in self.visits]
         self.roster = Roster()
         self.cell, self.outline = sighting.cell, sighting.outline
-        self.pose = Pose(1 / sighting.zoom, sighting.centre)
+        self.pose = self._first_pose = Pose(1 / sighting.zoom, sighting.centre)
         self.seed_px = _seed_px(sighting)
         self._small_votes = 0
         self._qualities: deque[tuple[float, ...]] = deque(maxlen=_USUAL_LOOKS)
@@ -72,6 +73,15 @@ class DishTrack:
     @property
     def _within_px(self) -> float:
         return min(max(0.4 * self.seed_px, 10), 24)
+
+    @property
+    def seed_reach_px(self) -> float:
+        """How far from a seed's first place, in the frame, a point still means that seed."""
+        return self._within_px * abs(self._first_pose.turn)
+
+    def first_place(self, seed: SeedTrack) -> complex:
+        """Where the seed lay in the dish's first frame, even if it was only found later."""
+        return complex(self._first_pose.turn * seed.first_place + self._first_pose.shift)
 
     def stands_at(self, sighting: Sighting) -> bool:
         away_px = abs(sighting.centre - complex(self.outline.x, self.outline.y))

@@ -111,7 +111,8 @@ def _search(field: np.ndarray, shape: Shape, least_px: float) -> tuple[list[np.n
 
 
 def _peaks(scores: np.ndarray, radius_px: float) -> tuple[list[np.ndarray], list[float]]:
-    centres_xy, peaks = [], []
+    centres_xy: list[np.ndarray] = []
+    peaks: list[float] = []
     while True:
         _, peak, _, place = cv2.minMaxLoc(scores)
         if peak < _LEAST_SEARCH_SCORE:

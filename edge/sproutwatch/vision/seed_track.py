@@ -24,7 +24,7 @@ class SeedTrack:
     """`place` is in the dish's own coordinates; `born` and `seen` count the dish's good looks."""
 
     def __init__(self, place: complex, look: int) -> None:
-        self.place = place
+        self.place = self.first_place = place
         self.born = self.seen = look
         # Two weeks of a full rig make 80,000 rows, which as Python floats would take 30 MB.
         self._rows = array("f")

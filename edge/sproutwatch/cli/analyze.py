@@ -1,0 +1,97 @@
+"""`sproutwatch analyze`: a recorded time-lapse."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from sproutwatch.cli.options import ModelFile, Timezone
+from sproutwatch.errors import SproutwatchError
+from sproutwatch.experiment import Shape
+
+if TYPE_CHECKING:
+    from sproutwatch.pipeline.recording import Recording
+
+
+def analyze(
+    folder: Annotated[
+        Path, typer.Argument(help="Pictures of a grid of dishes, or of single ones.")
+    ],
+    out: Annotated[Path, typer.Option(help="Folder for the tables and the report.")],
+    interval: Annotated[
+        str | None, typer.Option(help="Time between frame numbers, and the indices' grid: 30m.")
+    ] = None,
+    grid: Annotated[
+        str | None, typer.Option(help="Columns x rows. Default: 4x3, or one dish if that is all.")
+    ] = None,
+    shape: Annotated[Shape, typer.Option(help="A tray has no rims.")] = "round",
+    size_mm: Annotated[
+        float | None, typer.Option(help="Width of a dish (default 85), or of a tray's cell.")
+    ] = None,
+    sown_at: Annotated[
+        str | None,
+        typer.Option(help="Water contact: a date and time, or how long before the first frame."),
+    ] = None,
+    times: Annotated[
+        Path | None, typer.Option(help="A table with the columns `file`, and `time` or `hours`.")
+    ] = None,
+    time_source: Annotated[
+        Literal["name", "exif", "number"] | None,
+        typer.Option(help="Default: the first of these that the files have."),
+    ] = None,
+    timezone: Timezone = None,
+    model: ModelFile = None,
+) -> None:
+    """Find when each seed in a recorded time-lapse germinated."""
+    from sproutwatch.cli.showing import progress_bar, show_results
+    from sproutwatch.config import parse_config
+    from sproutwatch.pipeline.analyze import analyze_recording
+    from sproutwatch.pipeline.recording import read_recording
+    from sproutwatch.pipeline.tracking import load_results
+    from sproutwatch.reports.folder import write_outputs
+    from sproutwatch.store.experiments import find_experiment
+    from sproutwatch.times import parse_duration_s
+    from sproutwatch.vision.model import Model
+
+    stated = {"grid": grid, "shape": shape, "size_mm": size_mm}
+    dishes = {key: value for key, value in stated.items() if value is not None}
+    layout = parse_config({"dishes": dishes}, "options").dishes.layout
+    interval_s = parse_duration_s(interval) if interval else None
+    detector = Model(model, threads=1)
+    recording = read_recording(folder, interval_s, times, timezone, time_source)
+    sown_at_s = _sown_at_s(sown_at, recording, timezone) if sown_at else None
+    _describe(recording, sown_at_s)
+    with progress_bar("Analysing", len(recording.shots)) as advance:
+        store = analyze_recording(
+            recording, out, detector, layout, interval_s, sown_at_s, folder.resolve().name, advance
+        )
+    results = load_results(store, find_experiment(store))
+    write_outputs(store, results, out)
+    show_results(results)
+    typer.echo(f"Wrote seeds.csv, dishes.csv, counts.csv and report.html to {out}")
+
+
+def _sown_at_s(text: str, recording: "Recording", zone_name: str | None) -> float:
+    from sproutwatch.times import find_zone, parse_duration_s, parse_instant_s
+
+    first_s = recording.shots[0].at_s
+    if text.strip().rstrip("smhd") == "0":
+        return first_s
+    if text.strip().lower().endswith(("s", "m", "min", "h", "d")):
+        return first_s - parse_duration_s(text)
+    if not recording.dated:
+        raise SproutwatchError(
+            "these frames have no dates; give --sown-at as the time before the first, like 2h or 0"
+        )
+    return parse_instant_s(text, find_zone(zone_name))
+
+
+def _describe(recording: "Recording", sown_at_s: float | None) -> None:
+    zero_s = recording.shots[0].at_s if sown_at_s is None else sown_at_s
+    first_h, last_h = ((recording.shots[at].at_s - zero_s) / 3600 for at in (0, -1))
+    typer.echo(
+        f"{len(recording.shots)} pictures, timed by {recording.source}: "
+        f"{first_h:.4g} h to {last_h:.4g} h"
+    )
+    for reason in recording.skipped:
+        typer.echo(f"warning: left out: {reason}", err=True)

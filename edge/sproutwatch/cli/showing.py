@@ -1,0 +1,88 @@
+"""What commands print. Nothing here reads users' text as markup."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+from rich.table import Table
+
+if TYPE_CHECKING:
+    from sproutwatch.pipeline.results import Results
+
+_MOST_WARNINGS = 10
+
+
+def console(stderr: bool = False) -> Console:
+    shown = Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+    if not shown.is_terminal:  # a file has no edge to wrap at
+        shown.width = 400
+    return shown
+
+
+@contextmanager
+def progress_bar(title: str, total: int) -> Iterator[Callable[[], None]]:
+    """Yields the function to call after each step. The bar shows only on a terminal."""
+    errors = Console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as bar:
+        task = bar.add_task(title, total=total)
+        yield lambda: bar.advance(task)
+
+
+def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(*header, box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(
+            *("–" if v is None else f"{v:.1f}" if isinstance(v, float) else str(v) for v in row)
+        )
+    console().print(table)
+
+
+def show_results(results: "Results") -> None:
+    names = ("germ_percent", "mean_germ_time", "t50_coolbear")
+    show_table(
+        ("dish", "seeds", "germinated", "%", "mean h", "t50 h", "flags"),
+        (
+            (
+                d.name,
+                d.seed_count,
+                d.germinated_count,
+                *(d.indices[n] for n in names),
+                ", ".join(d.flags),
+            )
+            for d in results.dishes
+        ),
+    )
+    warnings = _warnings(results)
+    if len(warnings) > _MOST_WARNINGS:
+        warnings[_MOST_WARNINGS:] = [f"and {len(warnings) - _MOST_WARNINGS} more; see the report"]
+    for warning in warnings:
+        console(stderr=True).print(f"warning: {warning}", soft_wrap=True)
+
+
+def _warnings(results: "Results") -> list[str]:
+    gaps: dict[tuple[float, float], list[str]] = {}
+    for dish in results.dishes:
+        for gap_h in dish.gaps_h:
+            gaps.setdefault(gap_h, []).append(dish.name)
+    return [
+        *(
+            f"{cell} holds other seeds from capture {n} on; they are not counted"
+            for cell, n in results.resown.items()
+        ),
+        *(
+            f"no seeds were found in {cell}: it is empty, or they are too small"
+            for cell in results.seedless
+        ),
+        *(
+            f"a gap from {a:.4g} h to {b:.4g} h in {', '.join(names)}"
+            for (a, b), names in gaps.items()
+        ),
+        *(
+            f"capture {c.number} gave no evidence: {c.problem}"
+            for c in results.captures.values()
+            if c.problem
+        ),
+    ]

@@ -1,0 +1,1 @@
+"""Publishing a rig over MQTT, and reading rigs from a broker."""

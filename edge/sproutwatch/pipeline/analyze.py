@@ -1,0 +1,108 @@
+"""Analysing a recorded time-lapse into the same kind of store as a rig's."""
+
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+
+from sproutwatch.errors import SproutwatchError
+from sproutwatch.experiment import Experiment, Layout
+from sproutwatch.pipeline.lifecycle import check_sown_at, new_experiment_id
+from sproutwatch.pipeline.looking import look_at_file, on_all_cores
+from sproutwatch.pipeline.recording import Recording
+from sproutwatch.store import experiments
+from sproutwatch.store.database import DATABASE_NAME, Store
+from sproutwatch.store.frames import Frame, add_frame, checksum, list_frames
+from sproutwatch.store.looks import add_look
+from sproutwatch.times import Stamp
+from sproutwatch.vision.model import Model
+from sproutwatch.vision.sightings import Look
+
+
+def analyze_recording(
+    recording: Recording,
+    out: Path,
+    model: Model,
+    layout: Layout,
+    interval_s: float | None = None,
+    sown_at_s: float | None = None,
+    name: str = "",
+    on_frame: Callable[[], None] = lambda: None,
+) -> Store:
+    """The store points at the pictures where they lie.
+
+    Analysing into the same folder again keeps the design and corrections that it holds.
+    """
+    paths = [shot.path.resolve() for shot in recording.shots]
+    check_sown_at(sown_at_s, recording.shots[0].at_s, recording.shots[-1].at_s)
+    if (out / DATABASE_NAME).exists():
+        _check_reusable(Store(out), {str(path) for path in paths})
+
+    def analyze(at: int) -> tuple[Frame, Look]:
+        shot, content = recording.shots[at], paths[at].read_bytes()
+        stamp = Stamp(shot.at_s, shot.at_s, "", synced=True)
+        frame = Frame(
+            at + 1, str(paths[at]), checksum(content), len(content), stamp, series=shot.series
+        )
+        look = look_at_file(content, shot.path.name, model, layout)
+        on_frame()
+        return frame, look
+
+    analysed = list(on_all_cores(analyze, range(len(paths))))
+    _check_usable([look for _, look in analysed])
+    store = Store(out, create=True)
+    with store.transaction():
+        experiment_id = _clear(store, [frame for frame, _ in analysed])
+        for frame, look in analysed:
+            add_frame(store, frame)
+            add_look(store, 1, frame.id, model.id, layout.size_mm, look)
+        store.set_setting("recording", True)
+        store.set_setting("dated", recording.dated)
+        store.set_setting("layout", vars(layout))
+        changes = {"interval_s": interval_s or recording.usual_interval_s(), "name": name, "run": 1}
+        changes |= {} if sown_at_s is None else {"sown_at_s": sown_at_s}
+        experiments.update_experiment(store, experiment_id, last_frame=len(paths), **changes)
+    return store
+
+
+def _check_reusable(store: Store, paths: set[str]) -> None:
+    earlier = list_frames(store)
+    if earlier and not store.setting("recording"):
+        raise SproutwatchError(f"{store.folder} holds a rig's own data; choose another --out")
+    edited = store.value("SELECT 1 FROM corrections UNION SELECT 1 FROM designs")
+    if edited and not paths >= {frame.path for frame in earlier}:
+        raise SproutwatchError(
+            f"{store.folder} holds a design or corrections for other pictures; choose another --out"
+        )
+
+
+def _check_usable(looks: list[Look]) -> None:
+    if any(len(sighting.seeds) for look in looks for sighting in look.sightings):
+        return
+    if any(look.sightings for look in looks):
+        raise SproutwatchError(
+            "no seeds were found in the dishes; they may be too small for the model, "
+            "which needs them to be at least 1/60 of the dish across"
+        )
+    [(problem, _)] = Counter(look.problem for look in looks).most_common(1)
+    raise SproutwatchError(
+        f"no picture could be used: {problem}"
+        if problem
+        else "no dish was found in any picture; for square plates or a plain tray, give --shape"
+    )
+
+
+def _clear(store: Store, frames: list[Frame]) -> str:
+    """Make room for `frames`, renumbering those that corrections name. Returns the experiment."""
+    new_ids = {frame.path: frame.id for frame in frames}
+    named = "SELECT corrections.id, path FROM corrections JOIN frames ON frames.id = frame"
+    for correction_id, path in store.rows(named):
+        store.execute("UPDATE corrections SET frame = ? WHERE id = ?", new_ids[path], correction_id)
+    if not new_ids.keys() >= {frame.path for frame in list_frames(store)}:
+        store.execute("DELETE FROM experiments")
+    for table in ("frames", "looks", "sightings"):
+        store.execute(f"DELETE FROM {table}")
+    if earlier := experiments.latest_experiment(store):
+        return earlier.id
+    experiment = Experiment(new_experiment_id(frames[0].stamp.wall_s), first_frame=1, interval_s=0)
+    experiments.add_experiment(store, experiment)
+    return experiment.id

@@ -1,0 +1,145 @@
+"""A dish's counts, indices and flags."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from sproutwatch.experiment import Correction, DishDesign
+from sproutwatch.germination.indices import compute_indices
+from sproutwatch.pipeline.results import DISH_FLAGS, Capture, DishResult, SeedResult
+from sproutwatch.pipeline.seed_results import DishTimes, derive_seeds
+from sproutwatch.times import HOUR_S
+from sproutwatch.vision.dish_track import DishTrack
+
+_GAP_SPACINGS = 2.5
+_MOST_GRID_TIMES = 20_000
+
+
+@dataclass(frozen=True)
+class DishContext:
+    """`captures` are those of the dish's series. `spacing_s` is the usual time between them."""
+
+    captures: dict[int, Capture]
+    interval_s: float
+    spacing_s: float
+    size_mm: float
+    sown_at_s: float | None
+    first_sowing_frame: int
+    resown_cells: set[str]
+
+
+def derive_dish(
+    name: str,
+    dish: DishTrack,
+    design: DishDesign,
+    corrections: list[Correction],
+    context: DishContext,
+) -> DishResult:
+    zero_s, confirmed = _time_zero(dish, design, context)
+    good = [visit for visit in dish.visits if not visit.flaw]
+    hours = (np.array([context.captures[visit.frame].at_s for visit in good]) - zero_s) / HOUR_S
+    frames = np.array([visit.frame for visit in good])
+    times = DishTimes(frames, hours.round(4), _GAP_SPACINGS * context.spacing_s / HOUR_S)
+    tracks = [] if dish.too_small else dish.roster.seeds
+    seeds, unmatched = derive_seeds(
+        tracks, dish.first_place, times, corrections, dish.seed_reach_px
+    )
+    counted = [seed for seed in seeds if not seed.excluded]
+    grid = _Grid(hours[0] if confirmed else 0, hours[-1], context)
+    counts = grid.count([seed.germinated_h for seed in counted])
+    earliest = grid.count([seed.last_ungerminated_h or 0 for seed in counted if seed.germinated])
+    # The wait for the first picture counts too: seeds may have germinated in it.
+    edges_h = np.r_[min(0, times.hours[0]), times.hours]
+    gaps_h = [
+        (edges_h[at], edges_h[at + 1]) for at in np.flatnonzero(np.diff(edges_h) > times.gap_h)
+    ]
+    raised = _track_flags(dish, context, confirmed) | _seed_flags(seeds, counted)
+    raised |= {
+        "gap": bool(gaps_h),
+        "seed_count_differs": design.seeds_sown not in (None, len(seeds)) and not dish.too_small,
+        "correction_unmatched": bool(unmatched),
+        "excluded": bool(design.excluded),
+    }
+    flags = [flag for flag in DISH_FLAGS if raised[flag]] + [dish.visits[-1].flaw]
+    return DishResult(
+        name=name,
+        design=design,
+        time_zero_s=zero_s,
+        interval_h=grid.step_h,
+        mm_per_px=context.size_mm / (2 * dish.outline.radius_px),
+        seeds=seeds,
+        times_h=grid.times_h,
+        counts=counts,
+        indices=compute_indices(grid.times_h, counts, len(counted)),
+        earliest_indices=compute_indices(grid.times_h, earliest, len(counted)),
+        gaps_h=[(float(start_h), float(end_h)) for start_h, end_h in gaps_h],
+        flags=tuple(filter(None, flags)),
+        visits=list(dish.visits),
+    )
+
+
+class _Grid:
+    """The nominal capture times after time zero, up to the dish's last good picture."""
+
+    def __init__(self, through_h: float, end_h: float, context: DishContext) -> None:
+        interval_h = context.interval_s / HOUR_S
+        self.step_h = interval_h * max(math.ceil(end_h / interval_h / _MOST_GRID_TIMES), 1)
+        # A capture that is a little late still belongs to its own slot.
+        self._slack_h = min(context.spacing_s, context.interval_s) / HOUR_S / 2
+        # Indices divide by time, so a first time of a few seconds is taken for time zero.
+        first_h = self.step_h * (round(through_h / self.step_h % 1, 2) or 1)
+        steps = max(math.ceil((end_h - self._slack_h - first_h) / self.step_h) + 1, 0)
+        self.times_h = (first_h + self.step_h * np.arange(steps)).round(9)
+
+    def count(self, onsets_h: list[float | None]) -> np.ndarray:
+        known_h = np.array([onset_h for onset_h in onsets_h if onset_h is not None])
+        steps = np.searchsorted(self.times_h[:-1], known_h - self._slack_h)
+        return np.bincount(steps, minlength=len(self.times_h))[: len(self.times_h)]
+
+
+def _time_zero(dish: DishTrack, design: DishDesign, context: DishContext) -> tuple[float, bool]:
+    """The instant of water contact, and whether someone has confirmed it.
+
+    The experiment's sowing time does not speak for a dish that was loaded after the others.
+    """
+    if design.sown_at_s is not None:
+        return design.sown_at_s, True
+    first_s = context.captures[dish.first_frame].at_s
+    if context.sown_at_s is not None and (
+        not _loaded_late(dish, context) or first_s <= context.sown_at_s + context.spacing_s
+    ):
+        return context.sown_at_s, True
+    return first_s if dish.late else next(iter(context.captures.values())).at_s, False
+
+
+def _loaded_late(dish: DishTrack, context: DishContext) -> bool:
+    return dish.late and dish.first_frame > context.first_sowing_frame
+
+
+def _track_flags(dish: DishTrack, context: DishContext, confirmed: bool) -> dict[str, bool]:
+    captures = [context.captures[visit.frame] for visit in dish.visits]
+    # Within one boot the hours between frames are right, even if the date is not.
+    one_boot = captures[0].frame.stamp.boot_id == captures[-1].frame.stamp.boot_id
+    return {
+        "time_zero_assumed": not confirmed,
+        "loaded_late": _loaded_late(dish, context),
+        "settling": not dish.roster.settled,
+        "extra_seeds": dish.roster.settled and bool(dish.roster.lasting_extras),
+        "seeds_too_small": dish.too_small,
+        "disturbed": any(visit.disturbed for visit in dish.visits),
+        "moved": dish.cell != dish.name,
+        "resown": dish.cell in context.resown_cells and bool(dish.visits[-1].flaw),
+        "clock_unsure": (confirmed or not one_boot) and not all(c.sure for c in captures),
+    }
+
+
+def _seed_flags(seeds: list[SeedResult], counted: list[SeedResult]) -> dict[str, bool]:
+    flags = {flag for seed in counted for flag in seed.flags}
+    return {
+        "provisional": "provisional" in flags,
+        "left_censored": "left_censored" in flags,
+        "wide_interval": "wide_interval" in flags,
+        "lost_seeds": "lost" in flags,
+        "corrected": len(counted) < len(seeds) or bool(flags & {"corrected", "added"}),
+    }

@@ -1,0 +1,49 @@
+"""Running the model over picture files."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+import cv2
+
+from sproutwatch.errors import SproutwatchError
+from sproutwatch.experiment import Layout
+from sproutwatch.images import decode_rgb
+from sproutwatch.store.database import Store
+from sproutwatch.store.frames import Frame, read_frame
+from sproutwatch.vision.model import Model
+from sproutwatch.vision.sightings import Look, look_at
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+# Each worker holds a decoded frame and the model's buffers.
+_MOST_WORKERS = 16
+
+
+def look_at_frame(store: Store, frame: Frame, model: Model, layout: Layout) -> Look:
+    """The look at the saved file, so that looking again gives the same numbers."""
+    try:
+        content = read_frame(store, frame)
+    except SproutwatchError as error:
+        return Look(problem=str(error))
+    return look_at_file(content, Path(frame.path).name, model, layout)
+
+
+def look_at_file(content: bytes, name: str, model: Model, layout: Layout) -> Look:
+    """A picture that cannot be used gives a look that says why."""
+    try:
+        return look_at(decode_rgb(content, name), model, layout)
+    except SproutwatchError as error:
+        return Look(problem=str(error))
+
+
+def on_all_cores(work: Callable[[_Item], _Result], items: Sequence[_Item]) -> Iterator[_Result]:
+    """Results in order. Give `work` a one-thread model: whole frames share the cores best."""
+    cv2.setNumThreads(1)
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_WORKERS))
+    try:
+        yield from pool.map(work, items)
+    finally:
+        pool.shutdown(cancel_futures=True)

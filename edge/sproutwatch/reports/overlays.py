@@ -1,0 +1,51 @@
+"""A dish as one frame shows it, with each seed's call drawn on."""
+
+import cv2
+import numpy as np
+
+from sproutwatch.pipeline.results import DishResult, SeedResult
+from sproutwatch.vision.dish_track import Visit
+from sproutwatch.vision.dishes import cut_window
+from sproutwatch.vision.outlines import shrink
+
+# Okabe and Ito's colours, which colour-blind readers tell apart; line weight differs too.
+GERMINATED_RGB, UNGERMINATED_RGB, EXCLUDED_RGB = (86, 180, 233), (230, 159, 0), (170, 170, 170)
+_WINDOW_RADII = 2.08
+
+
+def annotate_dish(
+    rgb: np.ndarray, dish: DishResult, visit: Visit, side_px: int = 624
+) -> np.ndarray:
+    """`rgb` is the whole frame of `visit`, in which the dish must have been located."""
+    assert visit.outline is not None
+    window_wh = np.full(2, round(_WINDOW_RADII * visit.outline.radius_px))
+    corner_xy = np.round(np.array([visit.outline.x, visit.outline.y]) - window_wh / 2).astype(int)
+    zoom = side_px / window_wh[0]
+    picture = shrink(cut_window(rgb, corner_xy, window_wh), zoom)
+    for seed in dish.seeds:
+        for xyxy in seed.observations.xyxy[seed.observations.frames == visit.frame]:
+            _draw_seed(picture, seed, visit.frame, (xyxy - np.tile(corner_xy, 2)) * zoom)
+    return picture
+
+
+def _draw_seed(picture: np.ndarray, seed: SeedResult, frame: int, xyxy: np.ndarray) -> None:
+    germinated = seed.onset_frame is not None and frame >= seed.onset_frame
+    colour = EXCLUDED_RGB if seed.excluded else GERMINATED_RGB if germinated else UNGERMINATED_RGB
+    left, top, right, bottom = xyxy.round().astype(int).tolist()
+    cv2.rectangle(
+        picture, (left, top), (right, bottom), colour, 2 if germinated else 1, cv2.LINE_AA
+    )
+    unsure = germinated and "provisional" in seed.flags
+    label, size = f"{seed.number}{'?' if unsure else ''}", max(picture.shape[0] / 1300, 0.35)
+    (width, height), _ = cv2.getTextSize(label, cv2.FONT_HERSHEY_SIMPLEX, size, 1)
+    cv2.rectangle(picture, (left, top - height - 3), (left + width + 3, top), colour, -1)
+    cv2.putText(
+        picture,
+        label,
+        (left + 2, top - 2),
+        cv2.FONT_HERSHEY_SIMPLEX,
+        size,
+        (0, 0, 0),
+        1,
+        cv2.LINE_AA,
+    )

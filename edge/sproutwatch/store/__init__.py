@@ -1,0 +1,1 @@
+"""SQLite and frame files. The store keeps evidence; conclusions are derived from it."""

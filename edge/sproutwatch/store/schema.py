@@ -1,0 +1,60 @@
+"""The database's tables. A released migration never changes: add another."""
+
+from sqlite_utils import Database, Migrations
+
+migrations = Migrations("sproutwatch")
+
+_FIRST_TABLES = """
+CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE frames (
+    id INTEGER PRIMARY KEY, path TEXT NOT NULL, sha256 TEXT NOT NULL, size_bytes INTEGER NOT NULL,
+    wall_s REAL NOT NULL, monotonic_s REAL NOT NULL, boot_id TEXT NOT NULL, synced INTEGER NOT NULL,
+    late_s REAL NOT NULL, series TEXT NOT NULL, camera TEXT NOT NULL, pruned INTEGER NOT NULL
+);
+CREATE TABLE gaps (after_frame INTEGER NOT NULL, wall_s REAL NOT NULL, cause TEXT NOT NULL);
+CREATE TABLE looks (
+    run INTEGER NOT NULL, frame INTEGER NOT NULL, model TEXT NOT NULL, software TEXT NOT NULL,
+    size_mm REAL NOT NULL, problem TEXT NOT NULL, PRIMARY KEY (run, frame)
+);
+CREATE TABLE sightings (
+    run INTEGER NOT NULL, frame INTEGER NOT NULL, cell TEXT NOT NULL,
+    x REAL NOT NULL, y REAL NOT NULL, radius_px REAL NOT NULL, zoom REAL NOT NULL,
+    darkest REAL NOT NULL, brightest REAL NOT NULL, contrast REAL NOT NULL,
+    sharpness REAL NOT NULL, patchiness REAL NOT NULL,
+    too_small INTEGER NOT NULL, seeds BLOB NOT NULL, PRIMARY KEY (run, frame, cell)
+);
+CREATE TABLE experiments (
+    id TEXT NOT NULL UNIQUE, first_frame INTEGER NOT NULL, interval_s REAL NOT NULL,
+    last_frame INTEGER, name TEXT NOT NULL, sown_at_s REAL, planned_s REAL,
+    automatic INTEGER NOT NULL, run INTEGER NOT NULL, revision INTEGER NOT NULL, criterion_mm REAL,
+    position INTEGER PRIMARY KEY
+);
+CREATE TABLE designs (
+    experiment TEXT NOT NULL, dish TEXT NOT NULL, species TEXT NOT NULL, lot TEXT NOT NULL,
+    treatment TEXT NOT NULL, replicate TEXT NOT NULL, seeds_sown INTEGER, sown_at_s REAL,
+    excluded TEXT NOT NULL, PRIMARY KEY (experiment, dish)
+);
+CREATE TABLE corrections (
+    id INTEGER PRIMARY KEY, experiment TEXT NOT NULL, dish TEXT NOT NULL,
+    x REAL NOT NULL, y REAL NOT NULL, kind TEXT NOT NULL, frame INTEGER, reason TEXT NOT NULL,
+    undone INTEGER NOT NULL DEFAULT 0
+);
+CREATE TABLE alerts (
+    id INTEGER PRIMARY KEY, source TEXT NOT NULL, kind TEXT NOT NULL, message TEXT NOT NULL,
+    opened_s REAL NOT NULL, closed_s REAL
+);
+CREATE INDEX open_alerts ON alerts (closed_s);
+CREATE TABLE outbox (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, topic TEXT NOT NULL, retain INTEGER NOT NULL,
+    parked TEXT, payload BLOB NOT NULL
+);
+CREATE INDEX outbox_topics ON outbox (topic);
+CREATE INDEX outbox_queue ON outbox (parked, id);
+CREATE TABLE retained (topic TEXT PRIMARY KEY, payload BLOB NOT NULL)
+"""
+
+
+@migrations()
+def create_tables(db: Database) -> None:
+    for statement in _FIRST_TABLES.split(";"):
+        db.execute(statement)
