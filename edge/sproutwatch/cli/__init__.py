@@ -1,11 +1,13 @@
 """The `sproutwatch` command. Commands import the library when they run, so that help is quick."""
 
+from sproutwatch.cli import experiment
 from sproutwatch.cli.analyze import analyze
 from sproutwatch.cli.detect import detect
 from sproutwatch.cli.indices import indices
 from sproutwatch.cli.running import make_app, run_app
 
 app = make_app("Time-lapse germination scoring for petri dishes.")
+app.add_typer(experiment.app, name="experiment")
 app.command()(analyze)
 app.command()(detect)
 app.command()(indices)

@@ -1,0 +1,37 @@
+"""One daemon to a data folder. The kernel frees the lock however the daemon ends."""
+
+import fcntl
+import time
+from pathlib import Path
+from typing import IO
+
+from sproutwatch.errors import SproutwatchError
+
+_LOCK_NAME = "daemon.lock"
+
+
+def hold_daemon_lock(folder: Path) -> IO[str]:
+    """The lock lasts until the returned file is closed."""
+    folder.mkdir(parents=True, exist_ok=True)
+    file = (folder / _LOCK_NAME).open("a")
+    for _ in range(5):  # `status` holds the lock for an instant
+        if _try_lock(file, fcntl.LOCK_EX):
+            return file
+        time.sleep(0.1)
+    file.close()
+    raise SproutwatchError(f"another Sproutwatch daemon is already using {folder}")
+
+
+def daemon_is_running(folder: Path) -> bool:
+    if not (folder / _LOCK_NAME).exists():
+        return False
+    with (folder / _LOCK_NAME).open() as file:
+        return not _try_lock(file, fcntl.LOCK_SH)
+
+
+def _try_lock(file: IO[str], kind: int) -> bool:
+    try:
+        fcntl.flock(file, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
