@@ -7,10 +7,10 @@ would make the other treatments look surer than they are. On one rig a pair is W
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
+from types import ModuleType
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
 
 CONFIDENCE = 0.95
 _CONFOUNDED = "treatment is confounded with rig"
@@ -76,8 +76,15 @@ def mean_of(values: Sequence[float | None], limits: tuple[float, float] = (0, np
     return Mean(len(known), mean, sd, max(mean - half, limits[0]), min(mean + half, limits[1]))
 
 
+def _special() -> ModuleType:
+    """Imported late, and not by way of scipy.stats, which alone takes longer than a report."""
+    from scipy import special
+
+    return special
+
+
 def _critical_t(df: float, family: int = 1) -> float:
-    return float(stats.t.isf((1 - CONFIDENCE) / 2 / family, df))
+    return float(-_special().stdtrit(df, (1 - CONFIDENCE) / 2 / family))
 
 
 class _Fit:
@@ -126,7 +133,8 @@ def overall_test(readings: Sequence[Reading]) -> OverallTest:
     scaled = between * (fit.members @ fit.variances)
     df_between = float(expected**2 / (scaled * scaled.T).sum())
     f = float(((between @ fit.values) ** 2).sum() / expected)
-    return OverallTest(names, f, df_between, df_within, float(stats.f.sf(f, df_between, df_within)))
+    p = float(_special().fdtrc(df_between, df_within, f))
+    return OverallTest(names, f, df_between, df_within, p)
 
 
 def pairwise_differences(readings: Sequence[Reading]) -> list[Difference]:
@@ -154,7 +162,7 @@ def _difference(fit: _Fit, first: int, second: int) -> Difference:
     if isinstance(spread, str):
         return Difference(*names, difference, reason=spread)
     error, df = spread[0] ** 0.5, spread[1]
-    p = float(2 * stats.t.sf(abs(difference) / error, df))
+    p = float(2 * _special().stdtr(df, -abs(difference) / error))
     return Difference(*names, difference, error, df, p=p)
 
 

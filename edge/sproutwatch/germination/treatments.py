@@ -28,6 +28,9 @@ from sproutwatch.germination.replicates import (
 )
 from sproutwatch.germination.survival import Rise, percent_at, turnbull
 
+# Beyond this the pairs run into hundreds, which nobody reads and no adjustment leaves any power.
+MAX_PAIRED_TREATMENTS = 16
+
 
 @dataclass(frozen=True)
 class Curves:
@@ -109,19 +112,21 @@ def summarise_treatments(
     end_h = float(times_h[-1])
     caveats += [*design_caveats(usable), *timing_caveats(usable, step_h, end_h)]
     caveats += _partial_means(summaries)
+    if len(summaries) > MAX_PAIRED_TREATMENTS:
+        text = f"With over {MAX_PAIRED_TREATMENTS} treatments, pairs are not compared."
+        caveats.append(Caveat("too_many_pairs", text))
     comparisons = compare_treatments(measured) if len(summaries) > 1 else []
     return Statistics(caveats, step_h, end_h, times_h.tolist(), measured, summaries, comparisons)
 
 
 def compare_treatments(dishes: Sequence[DishMeasures]) -> list[Comparison]:
     """One comparison per measure, over the dishes that have a value for it."""
-    comparisons = []
+    comparisons, paired = [], len({d.treatment for d in dishes}) <= MAX_PAIRED_TREATMENTS
     for measure in COMPARED_MEASURES:
         values = [(dish, dish.measures[measure]) for dish in dishes]
         readings = [Reading(d.treatment, d.rig, value) for d, value in values if value is not None]
-        comparisons.append(
-            Comparison(measure, overall_test(readings), pairwise_differences(readings))
-        )
+        pairs = pairwise_differences(readings) if paired else []
+        comparisons.append(Comparison(measure, overall_test(readings), pairs))
     return comparisons
 
 

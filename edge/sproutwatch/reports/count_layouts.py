@@ -19,6 +19,7 @@ from sproutwatch.reports.count_times import (
 from sproutwatch.tables import Row, Table, header_key
 
 SEEDS_NAMES = ("seeds", "total seeds", "seeds sown", "sown")
+NOT_COUNTED = -1.0
 MAX_DISHES = 100_000
 MAX_COUNTS = 5_000_000
 _COUNT_NAMES = ("count", "counts", "germinated", "newly germinated", "cumulative")
@@ -27,7 +28,7 @@ _MAX_SEEDS = 10**9
 
 @dataclass(frozen=True)
 class Tally:
-    """The numbers as written: NaN for a blank, and not yet known to be possible."""
+    """The numbers as written: NaN for a blank, `NOT_COUNTED` for `NA`, and not yet checked."""
 
     label_names: list[str]
     labels: list[list[str]]
@@ -68,7 +69,7 @@ def _wide(table: Table, seeds_at: int, bare_unit: str | None) -> Tally:
     return Tally(
         label_names=[table.header[at] for at in label_at],
         labels=[[row.cells[at] for at in label_at] for row in table.rows],
-        seeds=_seeds(table, seeds_at),
+        seeds=_seeds(table, seeds_at, needed=(values != NOT_COUNTED).any(axis=1)),
         times=times,
         unit=unit,
         time_names=names,
@@ -178,16 +179,18 @@ def _check_size(table: Table, dishes: int, times: int) -> None:
         )
 
 
-def _seeds(table: Table, column: int) -> np.ndarray:
+def _seeds(table: Table, column: int, needed: np.ndarray | bool = True) -> np.ndarray:
+    """NaN for a dish that was never counted and does not say."""
     seeds = _whole_numbers(table, [column])[:, 0]
-    if np.isnan(seeds).any():
-        raise table.error(table.rows[np.isnan(seeds).argmax()], "the number of seeds is missing")
+    seeds[seeds == NOT_COUNTED] = np.nan
+    if (missing := np.isnan(seeds) & needed).any():
+        raise table.error(table.rows[missing.argmax()], "the number of seeds is missing")
     return seeds
 
 
 def _whole_numbers(table: Table, columns: Sequence[int]) -> np.ndarray:
     """A million cells hold a few dozen different texts, so each text is parsed once."""
-    known = dict.fromkeys(["", "NA", "N/A", "n/a"], math.nan)
+    known = {"": math.nan, **dict.fromkeys(["NA", "N/A", "n/a"], NOT_COUNTED)}
     values = np.empty((len(table.rows), len(columns)))
     for at, row in enumerate(table.rows):
         texts = [row.cells[column] for column in columns]

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from sproutwatch.errors import SproutwatchError
-from sproutwatch.reports.count_layouts import SEEDS_NAMES, Tally, read_tally
+from sproutwatch.reports.count_layouts import NOT_COUNTED, SEEDS_NAMES, Tally, read_tally
 from sproutwatch.tables import Table, read_table
 
 # New counts that hold or rise this many times running, to the very end, are hardly ever real.
@@ -49,16 +49,26 @@ def read_counts(
     """Read a wide or long table. With `cumulative` None, counts are new ones unless in doubt."""
     table, warnings = _without_total(read_table(path, SEEDS_NAMES, sheet))
     tally = read_tally(table, table_unit)
-    if cumulative is None and tally.says_cumulative:
-        cumulative = True
-    blank = np.isnan(tally.values)
+    if cumulative is None:
+        cumulative = tally.says_cumulative or _stated_cumulative(table)
     if blanks is None:
-        _refuse(path, tally, blank & (tally.times > 0), _BLANK)
+        _refuse(path, tally, np.isnan(tally.values) & (tally.times > 0), _BLANK)
+    tally = replace(tally, values=np.where(tally.values == NOT_COUNTED, np.nan, tally.values))
+    blank = np.isnan(tally.values)
     counts = _new_counts(path, tally, cumulative)
     warnings += _doubts(path, tally) if cumulative is None else []
     counted = (tally.times > 0) & (~blank | (blanks == "zero"))
     blocks = _blocks(tally, counts, counted)
     return CountTable(tally.label_names, tally.labels, tally.unit, blocks, warnings)
+
+
+def _stated_cumulative(table: Table) -> bool | None:
+    """What a column `counted_as` says, which spares a table of our own the guesswork."""
+    at = table.column("counted_as")
+    stated = set() if at is None else {row.cells[at].lower() for row in table.rows}
+    if len(stated) > 1 or stated - {"partial", "cumulative"}:
+        raise SproutwatchError(f"{table.path}: counted_as must be all partial or all cumulative")
+    return stated == {"cumulative"} if stated else None
 
 
 def _without_total(table: Table) -> tuple[Table, list[str]]:

@@ -48,7 +48,7 @@ def regrid(
 
 def _can_cut(times: np.ndarray, until: float) -> bool:
     slack = 1 + TIME_TOLERANCE
-    return len(times) > 0 and times[0] <= until * slack and until <= times[-1] * slack
+    return times[0] <= until * slack and until <= times[-1] * slack
 
 
 def _changed(
@@ -60,6 +60,9 @@ def _changed(
 ) -> CountTable:
     time, blocks = option_time(option, text, table.unit), []
     for block in table.blocks:
+        if not len(block.times):
+            blocks.append(block)
+            continue
         if not is_possible(block.times, time):
             dish = " ".join(table.labels[block.dishes[0]]) or "the first dish"
             raise SproutwatchError(
@@ -72,7 +75,7 @@ def _changed(
 
 
 def _listed(times: np.ndarray) -> str:
-    texts = [f"{time:g}" for time in times] or ["no time"]
+    texts = [f"{time:g}" for time in times]
     return ", ".join(texts if len(texts) <= 12 else [*texts[:10], "…", texts[-1]])
 
 
@@ -85,10 +88,10 @@ def index_sheet(table: CountTable, hill: bool = False) -> Sheet:
     names = ["seeds", "germinated", *INDEX_NAMES, *SOWN_SHARES]
     if hill:
         _check_slow_limit(table, "--hill")
-        names += _hill_names()
+        names += hill_names()
     rows = {}
     for block in table.blocks:
-        series = block.times, block.counts, block.seeds
+        series = block.times, block.counts, np.nan_to_num(block.seeds)
         totals = np.column_stack([block.seeds, block.counts.sum(axis=1)]).tolist()
         if not len(block.times):  # nobody looked, which is not the same as none germinating
             totals = [[seeds, None] for seeds, _ in totals]
@@ -106,7 +109,7 @@ def interval_sheet(table: CountTable) -> Sheet:
     _check_slow_limit(table, "--compare")
     intervals = [hours * unit_ratio("h", table.unit, "--compare") for hours in PAPER_INTERVALS_H]
     rows = {}
-    for block in table.blocks:
+    for block in (block for block in table.blocks if len(block.times)):
         effects = compare_interval_rows(block.times, block.counts, block.seeds, intervals)
         if not effects[0]:
             raise SproutwatchError(
@@ -144,7 +147,7 @@ def _check_slow_limit(table: CountTable, option: str) -> None:
         )
 
 
-def _hill_names() -> list[str]:
+def hill_names() -> list[str]:
     from sproutwatch.germination.hill import HillFit  # scipy takes long to import
 
     return [f"hill_{field.name}" for field in fields(HillFit)]
@@ -153,5 +156,5 @@ def _hill_names() -> list[str]:
 def _hill_rows(block: CountBlock) -> list[Iterable[Any]]:
     from sproutwatch.germination.hill import fit_hill
 
-    series = zip(block.counts, block.seeds, strict=True)
+    series = zip(block.counts, np.nan_to_num(block.seeds), strict=True)
     return [asdict(fit_hill(block.times, counts, seeds)).values() for counts, seeds in series]

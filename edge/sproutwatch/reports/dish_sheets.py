@@ -1,0 +1,131 @@
+"""Tables of seeds and dishes. Each row states its grid, end, time zero, status and flags."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple
+from typing import Any
+
+import numpy as np
+
+from sproutwatch.germination.indices import INDEX_NAMES
+from sproutwatch.germination.percentiles import SOWN_SHARES
+from sproutwatch.germination.recounting import PAPER_INTERVALS_H, IntervalEffect, compare_intervals
+from sproutwatch.reports.counted import BOTH_ENDS, CountedDish, Counting
+from sproutwatch.reports.index_tables import Sheet, hill_names
+from sproutwatch.reports.summary_model import SeedSummary, Summary
+
+_DESIGN = ("species", "lot", "treatment", "replicate", "seeds_sown")
+_CONTEXT = (
+    *_DESIGN,
+    *("seeds_found", "dish_excluded", "time_unit", "count_every", "first_count", "until"),
+    *("time_zero", "time_zero_at", "status", "flags", "rig", "experiment", "run", "model"),
+)
+
+
+def _dishes(
+    summaries: Sequence[Summary], counting: Counting
+) -> Iterator[tuple[CountedDish, list[Any]]]:
+    """Each dish, with its cells under `_CONTEXT`."""
+    for summary in summaries:
+        source = [summary.rig, summary.experiment, summary.run, summary.model]
+        for dish in summary.dishes:
+            counted = CountedDish(dish, counting)
+            design = [*(getattr(dish, name) for name in _DESIGN), dish.seeds_found, dish.excluded]
+            grid = [counting.unit, counted.every, next(iter(counted.times), None), counted.until]
+            state = [dish.time_zero, dish.time_zero_at, summary.status, counted.flags]
+            yield counted, [*design, *grid, *state, *source]
+
+
+def seeds_sheet(summaries: Sequence[Summary], counting: Counting) -> Sheet:
+    """The intervals are as observed, in hours; only `counted_h` follows the counting."""
+    header = ["dish", "seed", "x", "y", "germinated", "last_ungerminated_h", "germinated_h"]
+    header += ["counted_h", "confidence", "seed_flags", "excluded", *_CONTEXT]
+    return header, [
+        [
+            *(counted.dish.dish, seed.seed, seed.x, seed.y, int(seed.germinated_h is not None)),
+            *(seed.last_ungerminated_h, seed.germinated_h, counted.counted_h(seed)),
+            *(seed.confidence, seed.flags, seed.excluded, *context),
+        ]
+        for counted, context in _dishes(summaries, counting)
+        for seed in counted.dish.onsets
+    ]
+
+
+def dishes_sheet(summaries: Sequence[Summary], counting: Counting) -> Sheet:
+    earliest = [f"earliest_{name}" for name in BOTH_ENDS]
+    return ["dish", "seeds", "germinated", *INDEX_NAMES, *SOWN_SHARES, *earliest, *_CONTEXT], [
+        [
+            *(counted.dish.dish, counted.dish.seeds, counted.germinated),
+            *(*counted.indices.values(), *counted.earliest.values(), *context),
+        ]
+        for counted, context in _dishes(summaries, counting)
+    ]
+
+
+def counts_sheet(summaries: Sequence[Summary], counting: Counting) -> Sheet:
+    """Seeds newly germinated at each time; `NA` where a dish was not counted then."""
+    dishes = list(_dishes(summaries, counting))
+    times = sorted({time for counted, _ in dishes for time in counted.times.tolist()}) or [0.0]
+    rows = []
+    for counted, context in dishes:
+        counts = dict(zip(counted.times.tolist(), counted.counts.tolist(), strict=True))
+        cells = [counts.get(time, "NA") for time in times]
+        rows.append([counted.dish.dish, *context, "partial", counted.dish.seeds, *cells])
+    names = [np.format_float_positional(time, trim="-") + counting.unit for time in times]
+    return ["dish", *_CONTEXT, "counted_as", "seeds", *names], rows
+
+
+def drcte_sheet(summaries: Sequence[Summary], counting: Counting) -> Sheet:
+    """Excluded dishes and seeds are left out, since R would fit whatever it is given."""
+    rows = []
+    for counted, context in _dishes(summaries, counting):
+        seeds = counted.dish.counted_onsets if counted.until and not counted.dish.excluded else []
+        for bounds_h, count in sorted(Counter(_bounds_h(s, counted) for s in seeds).items()):
+            before, after = map(counting.in_unit, bounds_h)
+            rows.append([counted.dish.dish, before, "Inf" if after == np.inf else after, count])
+            rows[-1] += context
+    return ["dish", "timeBef", "timeAf", "count", *_CONTEXT], rows
+
+
+def _bounds_h(seed: SeedSummary, counted: CountedDish) -> tuple[float, float]:
+    before_h, counted_h = max(seed.last_ungerminated_h or 0, 0), counted.counted_h(seed)
+    after_h = np.inf if counted_h is None or seed.germinated_h is None else seed.germinated_h
+    if counted.counting.until_h or counted.counting.every_h:
+        before_h = min(before_h, counted.times_h[-1])
+    if every_h := counted.counting.every_h:
+        late_h = counted.dish.grid.every_h / 10
+        after_h = counted_h or np.inf
+        before_h = min((before_h + late_h) // every_h * every_h, after_h - every_h)
+    # A radicle in a picture at time zero still needs an interval with a width.
+    return before_h, after_h if after_h > before_h else counted_h or np.inf
+
+
+def hill_sheet(summaries: Sequence[Summary], counting: Counting) -> Sheet:
+    from sproutwatch.germination.hill import fit_hill  # scipy takes long to import
+
+    return ["dish", *hill_names(), *_CONTEXT], [
+        [c.dish.dish, *astuple(fit_hill(c.times, c.counts, c.dish.seeds or 0)), *context]
+        for c, context in _dishes(summaries, counting)
+    ]
+
+
+def intervals_sheet(summaries: Sequence[Summary], counting: Counting) -> Sheet:
+    """How far each index would be off had the dishes been counted every 6, 12 or 24 h."""
+    header = ["dish", "index", "coarse_every", "compared_until", "value", "coarse_value"]
+    return [*header, "difference", "difference_percent", *_CONTEXT], [
+        [counted.dish.dish, *astuple(effect), *context]
+        for counted, context in _dishes(summaries, counting)
+        for effect in _interval_effects(counted)
+    ]
+
+
+def _interval_effects(counted: CountedDish) -> list[IntervalEffect]:
+    if not counted.dish.seeds or not counted.every:
+        return []
+    # Captures that are out of step with time zero miss the whole hours. Both sides are therefore
+    # counted at multiples of the interval, each count seeing the last picture before it.
+    counting = counted.counting
+    every_h = counting.every_h or counted.dish.grid.every_h
+    fine = CountedDish(counted.dish, Counting(every_h, counting.until_h, counting.unit))
+    intervals = [counting.in_unit(hours) or 0 for hours in PAPER_INTERVALS_H]
+    return compare_intervals(fine.times, fine.counts, counted.dish.seeds, intervals)

@@ -1,0 +1,132 @@
+"""The report: one HTML file that needs nothing beside it, and runs no script."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from sproutwatch import __version__
+from sproutwatch.germination.treatments import Statistics
+from sproutwatch.reports.charts import Chart, dish_charts, overview_chart, treatment_charts
+from sproutwatch.reports.counted import CountedDish, Counting
+from sproutwatch.reports.groups import group_name, telling_factors, treatment_statistics
+from sproutwatch.reports.overlays import EXCLUDED_RGB, GERMINATED_RGB, UNGERMINATED_RGB
+from sproutwatch.reports.pictures import DishPicture
+from sproutwatch.reports.summary_model import FLAG_TEXTS, Summary
+
+MEASURE_TITLES = {
+    "germ_percent": "Germination",
+    "t50_h": "t50",
+    "mean_germ_time_h": "Mean time",
+    "restricted_mean_time_h": "Restricted mean time",
+}
+
+
+@dataclass(frozen=True)
+class Study:
+    """One experiment or several, as a reader asked to see them. `by` overrides the grouping."""
+
+    summaries: Sequence[Summary]
+    counting: Counting
+    by: Sequence[str] = ()
+
+    @cached_property
+    def dishes(self) -> list[CountedDish]:
+        return [CountedDish(d, self.counting) for s in self.summaries for d in s.dishes]
+
+    @cached_property
+    def groups(self) -> list[str]:
+        factors = self.by or telling_factors([counted.dish for counted in self.dishes])
+        return [group_name(counted.dish, factors) for counted in self.dishes]
+
+    @cached_property
+    def statistics(self) -> Statistics | None:
+        return treatment_statistics(self.summaries, self.counting, self.by)
+
+    @property
+    def running(self) -> bool:
+        return any(summary.running for summary in self.summaries)
+
+    def charts(self) -> list[Chart]:
+        overview = overview_chart(self.dishes, self.groups)
+        by_treatment = treatment_charts(self.statistics, self.counting.unit)
+        return [*by_treatment, overview] if overview else by_treatment
+
+
+def render_report(
+    summaries: Sequence[Summary], counting: Counting, pictures: Sequence[DishPicture] = ()
+) -> str:
+    (summary,) = summaries
+    study = Study(summaries, counting)
+    flagged, gaps = defaultdict(list), defaultdict(list)
+    for counted in study.dishes:
+        for flag in counted.flags:
+            flagged[flag].append(counted.dish.dish)
+        for start_h, end_h in counted.dish.gaps_h:
+            gaps[round(start_h, 1), round(end_h, 1)].append(counted.dish.dish)
+    return _render(
+        "report.html",
+        study,
+        summary=summary,
+        pictures=pictures,
+        panels=dish_charts(study.dishes),
+        flagged=flagged,
+        gaps=sorted(gaps.items()),
+    )
+
+
+def render_comparison(study: Study) -> str:
+    return _render("comparison.html", study)
+
+
+def _render(template: str, study: Study, **values: Any) -> str:
+    environment = Environment(
+        loader=PackageLoader("sproutwatch.reports"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"fixed": _fixed, "figures": _figures, "p": _p_value, "points": _points}
+    environment.globals |= {
+        "flag_texts": FLAG_TEXTS,
+        "measure_titles": MEASURE_TITLES,
+        "box_colours": (GERMINATED_RGB, UNGERMINATED_RGB, EXCLUDED_RGB),
+        "version": __version__,
+        "study": study,
+        "unit": study.counting.unit,
+        "decimals": 1 if study.counting.unit == "h" else 2,
+    }
+    return environment.get_template(template).render(values)
+
+
+def _fixed(value: float | None, decimals: int = 1) -> str:
+    if value is None:
+        return "–"
+    return f"{round(value, decimals) + 0.0:.{decimals}f}".replace("-", "−")
+
+
+def _figures(value: float | list[float] | None) -> str:
+    """Four significant figures, without an exponent where that is short."""
+    if isinstance(value, list):
+        return "; ".join(map(_figures, value[:3])) + ("…" if len(value) > 3 else "") or "–"
+    if value is None:
+        return "–"
+    return f"{value:.0f}" if 1e4 <= abs(value) < math.inf else f"{value:.4g}"
+
+
+def _p_value(p: float | None) -> str:
+    return "–" if p is None else "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def _points(times: np.ndarray, percent: np.ndarray, end: float, size_wh: tuple[int, int]) -> str:
+    """SVG points from the plot's top left corner. Those inside a level stretch add nothing."""
+    x, y = times / end * size_wh[0], (1 - percent / 100) * size_wh[1]
+    level = np.diff(y) == 0
+    kept = ~(np.r_[False, level] & np.r_[level, False])
+    return " ".join(f"{a:.1f},{b:.1f}" for a, b in zip(x[kept], y[kept], strict=True))

@@ -1,0 +1,40 @@
+"""The nightly summary. The daemon runs it as a child, so that its memory is given back.
+
+python -m sproutwatch.reports.summary DATA_DIR EXPERIMENT_ID
+"""
+
+import sys
+from contextlib import closing
+from pathlib import Path
+
+from sproutwatch.errors import SproutwatchError
+from sproutwatch.files import write_atomically
+from sproutwatch.pipeline.tracking import load_results
+from sproutwatch.reports.folder import write_outputs
+from sproutwatch.reports.summarising import with_statistics
+from sproutwatch.store.database import Store
+from sproutwatch.store.experiments import find_experiment
+
+
+def write_summary(store: Store, experiment_id: str) -> Path:
+    """Returns `summary.json`, which is written last: the rest is at least as new."""
+    experiment = find_experiment(store, experiment_id)
+    folder = store.folder / "summaries" / experiment.id
+    summary = write_outputs(store, load_results(store, experiment), folder)
+    write_atomically(folder / "summary.json", with_statistics(summary).to_json())
+    return folder / "summary.json"
+
+
+def main(arguments: list[str]) -> None:
+    if len(arguments) != 2:
+        sys.exit("usage: python -m sproutwatch.reports.summary DATA_DIR EXPERIMENT_ID")
+    try:
+        with closing(Store(Path(arguments[0]))) as store:
+            write_summary(store, arguments[1])
+    except Exception as error:  # the daemon shows this one line in an alert
+        kind = "" if isinstance(error, SproutwatchError) else f"{type(error).__name__}: "
+        sys.exit(" ".join(f"{kind}{error}".split()))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
