@@ -83,6 +83,8 @@ class CameraConfig(_Section):
     device: Annotated[int, Field(ge=0)] | str = 0
     size: tuple[Annotated[int, Field(gt=0)], Annotated[int, Field(gt=0)]] | None = None
     timeout_s: Duration = Field(60.0, alias="timeout")
+    python: str = "/usr/bin/python3"
+    seed: Annotated[int, Field(ge=0)] = 0
 
     @model_validator(mode="after")
     def _folder_needs_path(self) -> "CameraConfig":

@@ -1,12 +1,16 @@
 """The `sproutwatch` command. Commands import the library when they run, so that help is quick."""
 
-from sproutwatch.cli import experiment
+from sproutwatch.cli import experiment, rig, upkeep
 from sproutwatch.cli.analyze import analyze
+from sproutwatch.cli.demo import demo
 from sproutwatch.cli.detect import detect
 from sproutwatch.cli.indices import indices
 from sproutwatch.cli.running import make_app, run_app
 
 app = make_app("Time-lapse germination scoring for petri dishes.")
+for command in (demo, rig.run, rig.status, rig.watch, rig.doctor, upkeep.prune, upkeep.backup):
+    app.command()(command)
+app.add_typer(upkeep.model_app, name="model")
 app.add_typer(experiment.app, name="experiment")
 app.command()(analyze)
 app.command()(detect)

@@ -1,14 +1,17 @@
 """What commands print. Nothing here reads users' text as markup."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from rich.console import Console
+from rich.live import Live
 from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Table
 
 if TYPE_CHECKING:
+    from sproutwatch.mqtt.watch import Watcher
     from sproutwatch.pipeline.results import Results
 
 _MOST_WARNINGS = 10
@@ -29,6 +32,30 @@ def progress_bar(title: str, total: int) -> Iterator[Callable[[], None]]:
     with Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as bar:
         task = bar.add_task(title, total=total)
         yield lambda: bar.advance(task)
+
+
+@contextmanager
+def live_view(watcher: "Watcher", every_s: float) -> Iterator[Callable[[], None]]:
+    """Yields the function that redraws. Into a file, changes are printed `every_s` at most."""
+    shown = Console()
+    if shown.is_terminal:
+        with Live(watcher, console=shown, auto_refresh=False) as live:
+            yield _throttled(live.refresh, watcher, 0.15)
+    else:
+        yield _throttled(lambda: shown.print(watcher), watcher, every_s)
+        shown.print(watcher)
+
+
+def _throttled(draw: Callable[[], None], watcher: "Watcher", every_s: float) -> Callable[[], None]:
+    drawn_s, drawn_changes = -every_s, -1
+
+    def refresh() -> None:
+        nonlocal drawn_s, drawn_changes
+        if watcher.changes != drawn_changes and time.monotonic() - drawn_s >= every_s:
+            drawn_s, drawn_changes = time.monotonic(), watcher.changes
+            draw()
+
+    return refresh
 
 
 def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

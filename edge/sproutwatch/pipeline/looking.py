@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import cv2
+import numpy as np
 
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.experiment import Layout
@@ -20,6 +21,10 @@ _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 # Each worker holds a decoded frame and the model's buffers.
 _MOST_WORKERS = 16
+
+
+def read_frame_rgb(store: Store, frame: Frame) -> np.ndarray:
+    return decode_rgb(read_frame(store, frame), Path(frame.path).name)
 
 
 def look_at_frame(store: Store, frame: Frame, model: Model, layout: Layout) -> Look:

@@ -35,6 +35,14 @@ def retained_payload(store: Store, topic: str) -> bytes | None:
     return store.value("SELECT payload FROM retained WHERE topic = ?", topic)
 
 
+def rename_topics(store: Store, old_prefix: str, new_prefix: str) -> None:
+    """Move the retained state to a rig's new name, and clear it under the old one."""
+    for topic in retained_topics(store, old_prefix):
+        payload = retained_payload(store, topic) or b""
+        enqueue(store, topic, b"", retain=True)
+        enqueue(store, new_prefix + topic.removeprefix(old_prefix), payload, retain=True)
+
+
 def requeue_retained(store: Store) -> None:
     """Queue the current state behind the backlog, for a broker that may have forgotten it."""
     store.execute(

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from pathlib import Path
 
 import cv2
@@ -19,10 +18,7 @@ from sproutwatch.vision.card import (
     RADICLE_OUTPUT,
     ModelCard,
 )
-
-# The Linux wheels report to Microsoft unless this is set before they are imported.
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-import onnxruntime
+from sproutwatch.vision.runtime import Session, move_to_gpu, open_session
 
 SHIPPED_MODEL = Path(__file__).parent.parent / "models" / "germination.onnx"
 MAX_INPUT_MEGAPIXELS = 13
@@ -30,19 +26,43 @@ _LEAST_SCORE = 0.05
 
 
 class Model:
-    """A detector. `detect` may be called from several threads at once."""
+    """A detector. `detect` may be called from several threads at once.
 
-    def __init__(self, path: Path | None = None, threads: int = 0) -> None:
+    `provider` is auto, cpu, cuda or tensorrt. Where a GPU that was asked for does not work, the
+    model runs on the CPU and `provider_problem` says so.
+    """
+
+    def __init__(
+        self,
+        path: Path | None = None,
+        threads: int = 0,
+        provider: str = "auto",
+        engine_cache: Path | None = None,
+    ) -> None:
         path = path or SHIPPED_MODEL
         content = path.read_bytes()
-        self._session = _open_session(content, path, threads)
+        self.sha256 = hashlib.sha256(content).hexdigest()
+        self._session = open_session(content, path, threads)
         self.card = _read_card(self._session, path)
+        self.id = f"{self.card.name}-{self.sha256[:8]}"
         self._outputs = [output.name for output in self._session.get_outputs()]
-        self.id = f"{self.card.name}-{hashlib.sha256(content).hexdigest()[:8]}"
+        self.provider_problem: str | None = None
+        if provider != "cpu":
+            cache = engine_cache and engine_cache / self.sha256[:16]
+            self.provider_problem = move_to_gpu(self._session, provider, cache, self.warm_up)
 
     @property
     def provider(self) -> str:
+        """The one really in use: ONNX Runtime falls back to the CPU with only a warning."""
         return self._session.get_providers()[0]
+
+    def warm_up(self) -> None:
+        """Run once. A model, or a GPU, can load well and still fail at its first picture."""
+        try:
+            self.detect(np.full((self.card.input_px, self.card.input_px, 3), 70, np.uint8))
+        except Exception as error:  # ONNX Runtime's errors share no base class
+            cause = " ".join(str(error).split())[:200]
+            raise SproutwatchError(f"model {self.id} loads but does not run: {cause}") from None
 
     def detect(self, rgb: np.ndarray) -> Detections:
         """Every candidate seed, best first, in the picture's own pixels and not deduplicated."""
@@ -75,19 +95,7 @@ def pad_for_model(rgb: np.ndarray, multiple_px: int) -> np.ndarray:
     return cv2.copyMakeBorder(rgb, 0, below, 0, right, cv2.BORDER_REPLICATE)[None]
 
 
-def _open_session(content: bytes, path: Path, threads: int) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.log_severity_level = 4
-    # A spinning thread would keep a core busy between captures.
-    options.add_session_config_entry("session.force_spinning_stop", "1")
-    try:
-        return onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
-    except Exception:  # ONNX Runtime's errors share no base class
-        raise SproutwatchError(f"{path} is not an ONNX model, or it is damaged") from None
-
-
-def _read_card(session: onnxruntime.InferenceSession, path: Path) -> ModelCard:
+def _read_card(session: Session, path: Path) -> ModelCard:
     text = session.get_modelmeta().custom_metadata_map.get(CARD_KEY)
     if text is None:
         raise SproutwatchError(f"{path} is an ONNX model, but not one made by sproutwatch-train")

@@ -1,0 +1,1 @@
+"""Programs that touch hardware. They import nothing of Sproutwatch, so any Python runs them."""

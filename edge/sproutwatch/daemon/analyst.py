@@ -1,0 +1,167 @@
+"""Working through the saved frames in order: look, track, and queue what is to be published.
+
+A cursor in the store says how far that has got. It moves in the same transaction as the look and
+the messages, so after a crash each frame is announced exactly as if nothing had happened.
+"""
+
+import logging
+from typing import NamedTuple
+
+import numpy as np
+
+from sproutwatch.daemon.bench_alerts import bench_alerts, shows_a_good_dish
+from sproutwatch.daemon.context import Context
+from sproutwatch.daemon.looker import Looker
+from sproutwatch.experiment import Experiment
+from sproutwatch.mqtt.announce import announce_results, clear_dishes
+from sproutwatch.pipeline.lifecycle import new_experiment_id
+from sproutwatch.pipeline.tracking import Tracking, load_results
+from sproutwatch.store import experiments
+from sproutwatch.store.frames import Frame, list_frames, next_frame_id
+from sproutwatch.store.looks import StoredLook, add_look, read_looks
+from sproutwatch.vision.dish_track import DishTrack
+from sproutwatch.vision.quality import own_flaw
+from sproutwatch.vision.sightings import Look
+
+log = logging.getLogger(__name__)
+
+
+class Cursor(NamedTuple):
+    """The experiment being followed, the last frame dealt with, and the revision announced."""
+
+    experiment: str | None = None
+    frame: int = 0
+    revision: int = 0
+
+
+class Analyst:
+    def __init__(self, context: Context, looker: Looker) -> None:
+        self._context, self._store, self._looker = context, context.store, looker
+        self._tracking: Tracking | None = None
+
+    @property
+    def cursor(self) -> Cursor:
+        return Cursor(*self._store.setting("cursor", ()))
+
+    def step(self) -> bool:
+        """Do one piece of work. Returns False if there was none."""
+        self._looker.load()
+        cursor = self.cursor
+        experiment, following = self._experiments(cursor)
+        try:
+            if experiment and experiment.revision != cursor.revision:
+                self._announce_edit(experiment, cursor)
+            elif following and cursor.frame >= _handover_frame(experiment, following):
+                self._switch_to(following)
+            elif frames := list_frames(self._store, cursor.frame + 1, limit=1):
+                self._process(frames[0], experiment, cursor)
+            else:
+                return False
+        except BaseException:
+            self._tracking = None  # it may be ahead of what was committed
+            raise
+        self._context.status_changed.set()
+        return True
+
+    def _experiments(self, cursor: Cursor) -> tuple[Experiment | None, Experiment | None]:
+        """The cursor's experiment, and the one after it."""
+        row = [None, *experiments.list_experiments(self._store), None]
+        at = [experiment and experiment.id for experiment in row].index(cursor.experiment)
+        return row[at], row[at + 1]
+
+    def _tracking_of(self, experiment: Experiment, cursor: Cursor) -> Tracking:
+        if self._tracking is None:
+            self._tracking = Tracking(self._store, experiment.first_frame).catch_up(cursor.frame)
+        return self._tracking
+
+    def _switch_to(self, experiment: Experiment) -> None:
+        log.info("following experiment %s", experiment.id)
+        self._tracking = None
+        with self._store.transaction():
+            clear_dishes(self._store, self._context.topics, keep=set())
+            self._store.set_setting(
+                "cursor", Cursor(experiment.id, experiment.first_frame - 1, experiment.revision)
+            )
+
+    def _announce_edit(self, experiment: Experiment, cursor: Cursor) -> None:
+        if experiment.holds(cursor.frame) and experiment.run == 1:
+            results = self._tracking_of(experiment, cursor).results(experiment)
+        else:
+            results = load_results(self._store, experiment)
+        with self._store.transaction():
+            if cursor.frame >= experiment.first_frame:
+                announce_results(self._store, self._context.topics, results, None)
+            if not experiment.running:
+                self._context.set_alerts("bench", {})
+            self._store.set_setting("cursor", cursor._replace(revision=experiment.revision))
+
+    def _process(self, frame: Frame, experiment: Experiment | None, cursor: Cursor) -> None:
+        # The slow parts come before the transaction, which would keep a capture waiting.
+        tracking = self._tracking_of(experiment, cursor) if experiment else None
+        stored = next(read_looks(self._store, 1, frame.id, frame.id), None)
+        look, rgb = (stored.look, None) if stored else self._looker.look(frame)
+        with self._store.transaction():
+            stored = stored or self._add_look(frame, look)
+            self._store.set_setting("cursor", cursor._replace(frame=frame.id))
+            if tracking:
+                tracking.add(frame, stored)
+            if shows_a_good_dish(look):
+                self._store.set_setting("last_good_frame_s", frame.stamp.wall_s)
+            if tracking and experiment and experiment.holds(frame.id):
+                self._announce(tracking, experiment, frame, rgb)
+            else:
+                self._context.set_alerts("bench", bench_alerts(self._context, frame, None))
+                self._open_if_sown(frame, look, experiment, tracking)
+
+    def _add_look(self, frame: Frame, look: Look) -> StoredLook:
+        size_mm = self._context.config.dishes.layout.size_mm
+        return add_look(self._store, 1, frame.id, self._looker.load().id, size_mm, look)
+
+    def _announce(
+        self, tracking: Tracking, experiment: Experiment, frame: Frame, rgb: np.ndarray | None
+    ) -> None:
+        results = tracking.results(experiment)
+        if rgb is None and frame.id + 1 == next_frame_id(self._store):
+            rgb = self._looker.pixels(frame)
+        announce_results(self._store, self._context.topics, results, rgb)
+        self._context.set_alerts("bench", bench_alerts(self._context, frame, results))
+        elapsed_s = results.captures[frame.id].at_s - results.captures[experiment.first_frame].at_s
+        planned_s = experiment.planned_s
+        if experiment.running and planned_s and elapsed_s > planned_s - experiment.interval_s / 2:
+            experiments.update_experiment(self._store, experiment.id, last_frame=frame.id)
+
+    def _open_if_sown(
+        self, frame: Frame, look: Look, ended: Experiment | None, tracking: Tracking | None
+    ) -> None:
+        """Forgetting to press start loses nothing: unknown seeds open an experiment."""
+        if experiments.latest_experiment(self._store) != ended:
+            return  # someone has pressed it
+        if ended and tracking:
+            first_frames = _fresh_sowings(tracking, ended)
+        else:
+            sown = any(len(s.seeds) and not own_flaw(s.quality) for s in look.sightings)
+            first_frames = [frame.id] if sown else []
+        if first_frames:
+            name, interval_s = (
+                new_experiment_id(frame.stamp.wall_s),
+                self._context.config.capture.interval_s,
+            )
+            experiments.add_experiment(
+                self._store, Experiment(name, min(first_frames), interval_s, automatic=True)
+            )
+
+
+def _handover_frame(experiment: Experiment | None, following: Experiment) -> int:
+    return max((experiment and experiment.last_frame) or 0, following.first_frame - 1)
+
+
+def _fresh_sowings(tracking: Tracking, ended: Experiment) -> list[int]:
+    """When each dish of new seeds first showed. Seedlings left to overgrow are not new seeds."""
+
+    def fresh(dish: DishTrack) -> bool:
+        firsts = [seed.observations().logits[0] for seed in dish.roster.seeds]
+        return dish.roster.looks >= 2 and len(firsts) > 0 and float(np.median(firsts)) < 0
+
+    bench = tracking.bench
+    added = [dish for dish in bench.dishes.values() if not ended.holds(dish.first_frame)]
+    return [dish.first_frame for dish in (*added, *bench.strangers.values()) if fresh(dish)]

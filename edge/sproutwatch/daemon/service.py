@@ -1,0 +1,144 @@
+"""The daemon: its workers, and the loop that watches over them."""
+
+import logging
+import threading
+import time
+from datetime import datetime, timedelta, timezone
+from pathlib import Path
+
+from apscheduler.schedulers.background import BackgroundScheduler
+
+from sproutwatch.config import Config
+from sproutwatch.daemon.analyst import Analyst
+from sproutwatch.daemon.capturer import Capturer
+from sproutwatch.daemon.clock import Clock
+from sproutwatch.daemon.context import Context
+from sproutwatch.daemon.health import Health
+from sproutwatch.daemon.looker import Looker
+from sproutwatch.daemon.summaries import MOST_SUMMARY_S, Summariser
+from sproutwatch.daemon.systemd import notify, watchdog_period_s
+from sproutwatch.daemon.worker import Worker
+from sproutwatch.errors import SproutwatchError
+from sproutwatch.mqtt.publisher import Publisher
+from sproutwatch.mqtt.topics import Topics
+from sproutwatch.store import outbox
+from sproutwatch.store.lock import hold_daemon_lock
+
+log = logging.getLogger(__name__)
+
+# Building a TensorRT engine, or replaying weeks of looks on a small board, takes minutes.
+_MOST_ANALYSIS_S = 900
+_MOST_PICTURES_A_CAPTURE = 12
+_STOP_S = 10
+
+
+class Daemon:
+    """Set `stopping` to end `run`. `tick_s` is how often the clock is read, in real seconds."""
+
+    def __init__(
+        self,
+        config: Config,
+        clock: Clock,
+        model_path: Path | None = None,
+        tick_s: float | None = None,
+    ) -> None:
+        self._lock = hold_daemon_lock(config.data_dir)
+        self.context = context = Context(config, clock)
+        self._claim_store()
+        self.stopping = threading.Event()
+        self._tick_s = tick_s or min(1.0, config.capture.interval_s / 10)
+        self.capturer, looker = Capturer(context), Looker(context, model_path)
+        self.analyst = Analyst(context, looker)
+        self._publisher = Publisher(context.store, config.mqtt, context.topics)
+        self._health = Health(context, self.capturer, looker, self.analyst, self._publisher)
+        most_capture_s = _MOST_PICTURES_A_CAPTURE * config.camera.timeout_s + 120
+        self._capture = Worker("capture", context, self.capturer.step, most_capture_s)
+        self._analysis = Worker("analysis", context, self.analyst.step, _MOST_ANALYSIS_S)
+        self._workers = [
+            self._analysis,
+            Worker("publishing", context, self._publish, _MOST_ANALYSIS_S),
+            Worker("summary", context, Summariser(context, self.analyst).step, MOST_SUMMARY_S),
+            Worker("status", context, self._health.step, _MOST_ANALYSIS_S),
+        ]
+
+    def run(self) -> None:
+        scheduler = self._start_scheduler()
+        threads = [
+            threading.Thread(
+                target=w.run, args=(self.stopping, self._tick_s), name=w.name, daemon=True
+            )
+            for w in self._workers
+        ]
+        for thread in threads:
+            thread.start()
+        log.info(
+            "rig %s is running, with its data in %s",
+            self.context.topics.rig,
+            self.context.store.folder,
+        )
+        notify("READY=1")
+        try:
+            self._supervise(scheduler)
+        finally:
+            notify("STOPPING=1")
+            self.stopping.set()
+            scheduler.shutdown()  # lets a capture in hand finish
+            self._finish(threads)
+
+    def _claim_store(self) -> None:
+        store, topics = self.context.store, self.context.topics
+        if store.setting("recording"):
+            raise SproutwatchError(
+                f"{store.folder} was written by `analyze`; choose another data_dir"
+            )
+        with store.transaction():
+            if (old_name := store.setting("rig", topics.rig)) != topics.rig:
+                outbox.rename_topics(store, Topics(old_name).prefix, topics.prefix)
+            store.set_setting("rig", topics.rig)
+            store.set_setting("layout", vars(self.context.config.dishes.layout))
+
+    def _start_scheduler(self) -> BackgroundScheduler:
+        """APScheduler only wakes the capturer, which knows its slots from the daemon's clock."""
+        # It would warn of every wake-up that it skips while a capture is in hand.
+        logging.getLogger("apscheduler").setLevel(logging.ERROR)
+        scheduler = BackgroundScheduler(timezone=timezone.utc)
+        scheduler.add_job(
+            self._wake_capturer,
+            "interval",
+            seconds=self._tick_s,
+            next_run_time=datetime.now(timezone.utc),
+            misfire_grace_time=None,
+        )
+        scheduler.start()
+        return scheduler
+
+    def _wake_capturer(self) -> None:
+        if self._capture.step_once():
+            self._analysis.wake.set()
+
+    def _publish(self) -> bool:
+        self._publisher.step(self.stopping)
+        return True  # it does its own waiting, on the socket
+
+    def _supervise(self, scheduler: BackgroundScheduler) -> None:
+        while not self.stopping.wait(min(watchdog_period_s(), 5 * self._tick_s)):
+            now = datetime.now(timezone.utc)
+            for job in scheduler.get_jobs():
+                # APScheduler's due times are wall-clock: set back an hour, it would sleep an hour.
+                if job.next_run_time > now + timedelta(seconds=2 * self._tick_s):
+                    job.modify(next_run_time=now)
+            if hung := [worker.name for worker in (self._capture, *self._workers) if worker.hung]:
+                log.error("%s has hung, so the watchdog is no longer fed", " and ".join(hung))
+            else:
+                notify("WATCHDOG=1")
+
+    def _finish(self, threads: list[threading.Thread]) -> None:
+        deadline_s = time.monotonic() + _STOP_S
+        for worker in self._workers:
+            worker.wake.set()
+        for thread in threads:
+            thread.join(max(deadline_s - time.monotonic(), 0))
+        if not any(thread.is_alive() for thread in threads if thread.name == "publishing"):
+            self._workers[-1].step_once()
+            self._publisher.finish()
+        self._lock.close()
