@@ -1,56 +1,69 @@
-"""Reading labelled folders."""
+"""Reading labelled folders, and naming everything in them that is wrong."""
 
-import json
-import re
-from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from xml.etree import ElementTree
 
-import numpy as np
-
-from sproutwatch.detections import Detections
 from sproutwatch.errors import SproutwatchError
+from sproutwatch_trainer.datasets.formats import MALFORMED, LabelledFolder, describe
+from sproutwatch_trainer.datasets.names import check_dish_pattern
 from sproutwatch_trainer.datasets.sample import Sample
+from sproutwatch_trainer.progress import say, tracked
 
 
-def load_samples(folder: Path) -> list[Sample]:
-    if (folder / "instances.json").is_file():
-        return _load_coco(folder)
-    samples = [_load_voc(path) for path in sorted(folder.rglob("true_ann/*.xml"))]
-    if not samples:
-        raise SproutwatchError(f"{folder} holds neither instances.json nor true_ann/*.xml")
-    return samples
+@dataclass
+class Findings:
+    samples: list[Sample] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)
+    unused_pictures: int = 0
 
-
-def _load_coco(folder: Path) -> list[Sample]:
-    dataset = json.loads((folder / "instances.json").read_bytes())
-    names = {category["id"]: category["name"] for category in dataset["categories"]}
-    by_image = defaultdict(list)
-    for annotation in dataset["annotations"]:
-        by_image[annotation["image_id"]].append(annotation)
-    samples = []
-    for image in dataset["images"]:
-        rows, path = by_image[image["id"]], folder / image["file_name"]
-        labels = Detections.from_labels(
-            _xyxy([row["bbox"] for row in rows]),
-            [names[row["category_id"]] == "germinated" for row in rows],
-            _xyxy([row.get("body_bbox", row["bbox"]) for row in rows]),
-            [row.get("radicle_px") for row in rows],
+    def summary(self) -> str:
+        seeds = sum(len(sample.labels) for sample in self.samples)
+        germinated = sum(int(sample.labels.germinated.sum()) for sample in self.samples)
+        dishes = len({sample.dish for sample in self.samples})
+        by_model = sum(sample.model_labelled for sample in self.samples)
+        return (
+            f"pictures: {len(self.samples)}, dishes: {dishes}, "
+            f"boxes: {seeds} ({germinated} germinated)"
+            + (f", model-labelled pictures: {by_model}" if by_model else "")
+            + (
+                f", left out with no or bad labels: {self.unused_pictures}"
+                if self.unused_pictures
+                else ""
+            )
         )
-        samples.append(Sample(path, labels, path.stem))
-    return samples
 
 
-def _xyxy(xywh: list[list[float]]) -> np.ndarray:
-    boxes = np.array(xywh).reshape(-1, 4)
-    return np.c_[boxes[:, :2], boxes[:, :2] + boxes[:, 2:]]
+def inspect_folders(folders: Sequence[Path], dish_pattern: str | None = None) -> Findings:
+    """Every picture is decoded, so that none can stop a training hours after it began."""
+    check_dish_pattern(dish_pattern)
+    findings, pictures, seen = Findings(), set(), set()
+    for root in folders:
+        if not root.is_dir():
+            raise SproutwatchError(f"{root} is not a folder; unpack an archive first")
+        folder = LabelledFolder(root.resolve(), dish_pattern)
+        pictures.update(folder.pictures)
+        for entry in tracked(folder.entries(), "checking labels"):
+            try:
+                sample = entry.read()
+                if sample.image in seen:
+                    raise SproutwatchError("its picture is labelled twice")
+                seen.add(sample.image)
+                findings.samples.append(sample)
+            except (SproutwatchError, OSError, *MALFORMED) as error:
+                findings.faults.append(f"{entry.source}: {describe(error)}")
+    findings.unused_pictures = len(pictures - seen)
+    return findings
 
 
-def _load_voc(path: Path) -> Sample:
-    objects = ElementTree.parse(path).findall("object")
-    edges = ("xmin", "ymin", "xmax", "ymax")
-    xyxy = [[float(item.findtext(f"bndbox/{edge}", "")) for edge in edges] for item in objects]
-    germinated = [item.findtext("name", "").endswith("_el") for item in objects]
-    image = path.parent.parent / "img" / f"{path.stem}.jpg"
-    dish = re.sub(r"_img\d+$", "", path.stem)
-    return Sample(image, Detections.from_labels(xyxy, germinated, xyxy), dish)
+def load_samples(
+    folders: Sequence[Path], dish_pattern: str | None = None, skip_bad: bool = False
+) -> list[Sample]:
+    findings = inspect_folders(folders, dish_pattern)
+    if findings.faults and not (skip_bad and findings.samples):
+        raise SproutwatchError(
+            f"{findings.faults[0]} (bad pictures: {len(findings.faults)}; "
+            "`sproutwatch-train check` lists them and --skip-bad leaves them out)"
+        )
+    say(findings.summary())
+    return findings.samples

@@ -1,0 +1,49 @@
+"""Writing labels as COCO. Other tools ignore the fields that are added here."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sproutwatch.detections import CLASSES, Detections
+from sproutwatch.files import write_atomically
+
+
+def write_coco(
+    path: Path, pictures: Iterable[tuple[dict[str, Any], Detections]], description: str
+) -> None:
+    """Each picture is its COCO `images` entry, less the id, and its labels."""
+    images: list[dict[str, Any]] = []
+    annotations: list[dict[str, Any]] = []
+    for image_id, (image, labels) in enumerate(pictures, 1):
+        images.append({"id": image_id} | image)
+        for row in range(len(labels)):
+            ids = {"id": len(annotations) + 1, "image_id": image_id}
+            annotations.append(ids | _annotation(labels, row))
+    dataset = {
+        "info": {"description": description},
+        "licenses": [],
+        "categories": [{"id": index, "name": name} for index, name in enumerate(CLASSES, 1)],
+        "images": images,
+        "annotations": annotations,
+    }
+    write_atomically(path, json.dumps(dataset).encode())
+
+
+def _annotation(labels: Detections, row: int) -> dict[str, Any]:
+    bbox, radicle_px = _xywh(labels.xyxy[row]), float(labels.radicle_px[row])
+    return {
+        "category_id": int(labels.germinated[row]) + 1,
+        "bbox": bbox,
+        "body_bbox": _xywh(labels.body_xyxy[row]),
+        "radicle_px": None if np.isnan(radicle_px) else round(radicle_px, 2),
+        "area": round(bbox[2] * bbox[3], 1),
+        "segmentation": [],
+        "iscrowd": 0,
+    }
+
+
+def _xywh(xyxy: np.ndarray) -> list[float]:
+    return [round(float(value), 2) for value in (*xyxy[:2], *(xyxy[2:] - xyxy[:2]))]

@@ -1,0 +1,200 @@
+"""PASCAL VOC, COCO and YOLO labels, in whatever folders they were unpacked to."""
+
+import io
+import operator
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import redirect_stdout
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import takewhile
+from pathlib import Path, PurePosixPath
+from typing import Any
+from xml.etree import ElementTree
+
+import numpy as np
+import yaml
+from pycocotools.coco import COCO
+from supervision import xywh_to_xyxy
+from supervision.dataset.formats.pascal_voc import detections_from_xml_obj
+from supervision.dataset.formats.yolo import yolo_annotations_to_detections
+
+from sproutwatch.detections import Detections
+from sproutwatch.errors import SproutwatchError
+from sproutwatch.images import PICTURE_SUFFIXES, read_rgb
+from sproutwatch_trainer.datasets.checking import checked_labels
+from sproutwatch_trainer.datasets.names import dish_and_frame, is_germinated, is_scene
+from sproutwatch_trainer.datasets.sample import Sample
+
+# What the libraries raise on a malformed file; an XML ParseError is a SyntaxError.
+MALFORMED = (ValueError, LookupError, TypeError, SyntaxError, AssertionError, yaml.YAMLError)
+_YOLO_CLASS_FILES = ("data.yaml", "obj.names", "classes.txt")
+_YOLO_LISTS = {"train", "val", "valid", "validation", "test", "default", "classes"}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One picture's labels, not yet read, so that a fault in them spoils no other picture."""
+
+    source: str
+    read: Callable[[], Sample]
+
+
+class LabelledFolder:
+    def __init__(self, root: Path, dish_pattern: str | None = None) -> None:
+        self.root, self._dish_pattern = root, dish_pattern
+        self._files = sorted(_visible_files(root))
+        self.pictures = [path for path in self._files if path.suffix.lower() in PICTURE_SUFFIXES]
+        self._by_stem = defaultdict(list)
+        for path in self.pictures:
+            self._by_stem[path.stem].append(path)
+
+    def entries(self) -> list[Entry]:
+        """From the first format found, so that labels kept in two formats are not read twice."""
+        for find in (self._coco_entries, self._voc_entries, self._yolo_entries):
+            if entries := list(find()):
+                return entries
+        raise SproutwatchError(
+            f"{self.root} holds no labels: no COCO .json, no PASCAL VOC .xml, "
+            "and no YOLO .txt with data.yaml or obj.names"
+        )
+
+    def _coco_entries(self) -> Iterator[Entry]:
+        files = self._with_suffix(".json")
+        # Files for COCO's other tasks may lie beside these, and list the same pictures.
+        named = [path for path in files if path.name.startswith("instances")]
+        folders = {path.parent for path in named}
+        others = [path for path in files if path.parent not in folders]
+        for path in named + [path for path in others if b'"annotations"' in path.read_bytes()]:
+            coco = _read_whole(path, _open_coco)
+            for image in coco.imgs.values():
+                source = f"{path}, {image.get('file_name')}"
+                yield Entry(source, partial(self._read_coco, path, coco, image))
+
+    def _voc_entries(self) -> Iterator[Entry]:
+        for path in self._with_suffix(".xml"):
+            yield Entry(str(path), partial(self._read_voc, path))
+
+    def _yolo_entries(self) -> Iterator[Entry]:
+        if lists := [path for path in self._files if path.name in _YOLO_CLASS_FILES]:
+            classes = {path: _read_whole(path, _yolo_classes) for path in lists}
+            for path in self._with_suffix(".txt"):
+                if path.stem.lower() not in _YOLO_LISTS and "readme" not in path.stem.lower():
+                    nearest = max(lists, key=partial(_shared_start, path))
+                    yield Entry(str(path), partial(self._read_yolo, path, classes[nearest]))
+
+    def _read_coco(self, path: Path, coco: COCO, image: dict[str, Any]) -> Sample:
+        rows = coco.imgToAnns[image["id"]]
+        labels = Detections.from_labels(
+            _xyxy([row["bbox"] for row in rows]),
+            [is_germinated(coco.cats[row["category_id"]]["name"]) for row in rows],
+            _xyxy([row.get("body_bbox", row["bbox"]) for row in rows]),
+            [row.get("radicle_px") for row in rows],
+        )
+        picture = self._picture(path, PurePosixPath(image["file_name"].replace("\\", "/")))
+        sample = self._sample(picture, labels, (image.get("width"), image.get("height")))
+        return replace(
+            sample,
+            dish=str(image.get("dish", sample.dish)),
+            hours=float(image["hours"]) if "hours" in image else None,
+            has_bodies=all("body_bbox" in row for row in rows),
+            model_labelled=bool(image.get("model_labelled")),
+        )
+
+    def _read_voc(self, path: Path) -> Sample:
+        root = ElementTree.parse(path).getroot()
+        if root.tag != "annotation":
+            raise SproutwatchError("not a PASCAL VOC file")
+        found, names = detections_from_xml_obj(root, [], (1, 1))
+        # The library takes VOC to count pixels from 1. Here every format counts from 0.
+        xyxy = found.xyxy + np.array([1, 1, 0, 0])
+        germinated = [is_germinated(names[index]) for index in np.asarray(found.class_id)]
+        size_wh = [float(root.findtext(f"size/{side}") or 0) for side in ("width", "height")]
+        labels = Detections.from_labels(xyxy, germinated, xyxy)
+        return self._sample(self._picture(path, PurePosixPath(path)), labels, size_wh)
+
+    def _read_yolo(self, path: Path, names: dict[int, str]) -> Sample:
+        lines = [line for line in path.read_text("utf-8-sig").splitlines() if line.strip()]
+        found = yolo_annotations_to_detections(lines, (1, 1), with_masks=False)
+        classes = [names.get(index, f"number {index}") for index in np.asarray(found.class_id)]
+        picture = self._picture(path, PurePosixPath(path))
+        xyxy = found.xyxy * np.tile(read_rgb(picture).shape[1::-1], 2)
+        labels = Detections.from_labels(xyxy, [is_germinated(name) for name in classes], xyxy)
+        return self._sample(picture, labels, (None, None))
+
+    def _sample(self, picture: Path, labels: Detections, stated_wh: Any) -> Sample:
+        dish, frame = dish_and_frame(picture, self._dish_pattern)
+        stated = tuple(int(side) for side in stated_wh) if all(stated_wh) else None
+        return Sample(
+            picture,
+            checked_labels(labels, read_rgb(picture).shape[1::-1], stated),
+            dish,
+            False,
+            frame,
+            synthetic=is_scene(picture),
+        )
+
+    def _picture(self, label_file: Path, named: PurePosixPath) -> Path:
+        """Of the pictures so named, the nearest, then the one in the most alike folders."""
+
+        def likeness(picture: Path) -> tuple[int, int]:
+            ending = _common_length(named.parent.parts[::-1], picture.parent.parts[::-1])
+            return _shared_start(label_file, picture), ending
+
+        ranked = sorted(self._by_stem[named.stem], key=likeness, reverse=True)
+        if not ranked:
+            raise SproutwatchError(f"there is no picture named {named.stem}")
+        if len(ranked) > 1 and likeness(ranked[0]) == likeness(ranked[1]):
+            raise SproutwatchError(f"it could belong to {ranked[0]} or to {ranked[1]}")
+        return ranked[0]
+
+    def _with_suffix(self, suffix: str) -> list[Path]:
+        return [path for path in self._files if path.suffix.lower() == suffix]
+
+
+def _visible_files(root: Path) -> Iterator[Path]:
+    for folder, folders, names in os.walk(root, followlinks=True):
+        folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
+        yield from (Path(folder, name) for name in names if not name.startswith("."))
+
+
+def _shared_start(one: Path, other: Path) -> int:
+    return _common_length(one.parent.parts, other.parent.parts)
+
+
+def _common_length(one: tuple[str, ...], other: tuple[str, ...]) -> int:
+    return sum(takewhile(bool, map(operator.eq, one, other)))
+
+
+def _read_whole(path: Path, read: Callable[[Path], Any]) -> Any:
+    try:
+        return read(path)
+    except MALFORMED as error:
+        raise SproutwatchError(f"{path} cannot be read: {describe(error)}") from None
+
+
+def describe(error: Exception) -> str:
+    text = f"{error} is missing" if isinstance(error, KeyError) else str(error)
+    return " ".join(text.split())
+
+
+def _open_coco(path: Path) -> COCO:
+    with redirect_stdout(io.StringIO()):
+        coco = COCO(path)
+    if len(coco.imgs) != len(coco.dataset["images"]):
+        raise ValueError("two pictures share an id")
+    if strays := coco.imgToAnns.keys() - coco.imgs.keys():
+        raise ValueError(f"it has boxes for picture {strays.pop()}, which it does not list")
+    return coco
+
+
+def _yolo_classes(path: Path) -> dict[int, str]:
+    text = path.read_text("utf-8-sig")
+    names = yaml.safe_load(text)["names"] if path.suffix == ".yaml" else text.splitlines()
+    numbered = names.items() if isinstance(names, dict) else enumerate(names)
+    return {int(index): str(name) for index, name in numbered}
+
+
+def _xyxy(xywh: list[list[float]]) -> np.ndarray:
+    return xywh_to_xyxy(np.array(xywh, float).reshape(len(xywh), 4))
