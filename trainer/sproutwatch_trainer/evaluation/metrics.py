@@ -1,13 +1,41 @@
-"""Average precision, as pycocotools computes it at an IoU of 0.5."""
+"""Average precision as pycocotools computes it at an IoU of 0.5, and the confusion matrix."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from sproutwatch.detections import CLASSES, Detections, box_iou
+from sproutwatch.images import read_rgb
+from sproutwatch.vision.deduplicate import deduplicate
+from sproutwatch.vision.model import Model
+from sproutwatch_trainer.datasets.sample import Sample
+from sproutwatch_trainer.progress import tracked
 
+BACKGROUND = len(CLASSES)
 MATCH_IOU = 0.5
-_RECALLS = np.linspace(0, 1, 101)
+RECALLS = np.linspace(0, 1, 101)
 
 Pair = tuple[Detections, Detections]
+
+
+@dataclass(frozen=True)
+class Call:
+    """What became of one true seed or one detection. Classes index `CLASSES`, or are `BACKGROUND`.
+
+    `certainty` is how sure the model was of its answer; of a miss it is taken to be quite sure.
+    A miss has a `found_xyxy` where the model saw the seed, but its box fits too badly to count.
+    """
+
+    picture: int
+    true_class: int
+    found_class: int
+    true_xyxy: np.ndarray | None
+    found_xyxy: np.ndarray | None
+    certainty: float
+
+
+def detect_all(model: Model, samples: list[Sample]) -> list[Pair]:
+    return [(model.detect(read_rgb(one.image)), one.labels) for one in tracked(samples, "scoring")]
 
 
 def average_precisions(pairs: list[Pair]) -> dict[str, float | None]:
@@ -33,7 +61,7 @@ def precision_curve(pairs: list[Pair], class_index: int) -> np.ndarray | None:
         return None
     right = np.cumsum(np.concatenate(hits)[np.argsort(-np.concatenate(scores), kind="stable")])
     precision = np.maximum.accumulate((right / np.arange(1, len(right) + 1))[::-1])[::-1]
-    return np.r_[precision, 0][np.searchsorted(right / true_count, _RECALLS)]
+    return np.r_[precision, 0][np.searchsorted(right / true_count, RECALLS)]
 
 
 def match_boxes(xyxy: np.ndarray, scores: np.ndarray, true_xyxy: np.ndarray) -> np.ndarray:
@@ -44,3 +72,37 @@ def match_boxes(xyxy: np.ndarray, scores: np.ndarray, true_xyxy: np.ndarray) -> 
             claims[row] = overlaps[row].argmax()
             overlaps[:, claims[row]] = 0
     return claims
+
+
+def list_calls(pairs: list[Pair], min_score: float) -> list[Call]:
+    """After deduplication, as in the paper. Boxes are paired whatever their classes."""
+    calls = []
+    for picture, (raw, truth) in enumerate(pairs):
+        found = deduplicate(raw, min_score)
+        claims = match_boxes(found.xyxy, found.scores, truth.xyxy)
+        calls += [_call(picture, found, row, truth, claim) for row, claim in enumerate(claims)]
+        missed = np.setdiff1d(np.arange(len(truth)), claims)
+        calls += [_miss(picture, truth[[row]], found[claims < 0]) for row in missed]
+    return calls
+
+
+def confusion_matrix(calls: list[Call]) -> np.ndarray:
+    """Counts, with true classes as rows and the model's as columns."""
+    counts = np.zeros((BACKGROUND + 1, BACKGROUND + 1), int)
+    for call in calls:
+        counts[call.true_class, call.found_class] += 1
+    return counts
+
+
+def _call(picture: int, found: Detections, row: int, truth: Detections, claim: int) -> Call:
+    said, xyxy = int(found.germinated[row]), found.xyxy[row]
+    if claim < 0:
+        return Call(picture, BACKGROUND, said, None, xyxy, float(found.scores[row]))
+    certainty = float(found.class_scores[row, said])
+    return Call(picture, int(truth.germinated[claim]), said, truth.xyxy[claim], xyxy, certainty)
+
+
+def _miss(picture: int, seed: Detections, spare: Detections) -> Call:
+    [overlaps] = box_iou(seed.xyxy, spare.xyxy)
+    misfit_xyxy = spare.xyxy[overlaps.argmax()] if overlaps.max(initial=0) > 0.1 else None
+    return Call(picture, int(seed.germinated[0]), BACKGROUND, seed.xyxy[0], misfit_xyxy, 1.0)

@@ -1,8 +1,16 @@
-"""Feature extractors. Each returns named maps and states their strides and anchor sizes."""
+"""Feature extractors. Each returns named maps, and states the anchors and input that suit it."""
 
 import timm
 from torch import Tensor, nn
 from torch.nn import functional
+from torchvision.ops import FeaturePyramidNetwork
+
+from sproutwatch_trainer.recipes import EDGE_BACKBONE, PAPER_BACKBONES
+
+# Inception's unpadded convolutions shrink and shift its maps. With this border round the picture,
+# and so many cells dropped from each map, cell i lies over pixel i × stride, as anchors assume.
+_INCEPTION_BORDER_PX = 37
+_INCEPTION_SPARE_CELLS = (3, 1, 0)
 
 
 class EdgeBackbone(nn.Module):
@@ -11,11 +19,14 @@ class EdgeBackbone(nn.Module):
     out_channels = 32
     strides_px = (8,)
     anchor_sizes_px = ((28, 46, 74, 118),)
+    anchor_aspects: tuple[float, ...] = (1.0,)
     head_width = 192
+    size_multiple_px = 16
 
     def __init__(self, pretrained: bool) -> None:
         super().__init__()
         network = timm.create_model("mobilenetv3_large_100.ra_in1k", pretrained=pretrained)
+        self.mean_and_std = _mean_and_std(network)
         stages = list(network.get_submodule("blocks").children())
         stem = [network.get_submodule(name) for name in ("conv_stem", "bn1")]
         self.body = nn.ModuleList([nn.Sequential(*stem, *stages[:3]), nn.Sequential(*stages[3:5])])
@@ -30,3 +41,53 @@ class EdgeBackbone(nn.Module):
         fine = self.body[0](pixels)
         coarse = functional.interpolate(self.lateral[1](self.body[1](fine)), scale_factor=2.0)
         return {"0": self.fuse(self.lateral[0](fine) + coarse)}
+
+
+class PyramidBackbone(nn.Module):
+    """One of the paper's networks under a feature pyramid."""
+
+    out_channels = 256
+    strides_px = (8, 16, 32)
+    anchor_sizes_px = ((28, 46), (74, 118), (180, 280))
+    # Labels without bodies leave it whole boxes to propose, and a radicle makes those oblong.
+    anchor_aspects = (0.5, 1.0, 2.0)
+    head_width = 1024
+    size_multiple_px = 32
+
+    def __init__(self, timm_name: str, pretrained: bool) -> None:
+        super().__init__()
+        self.body = timm.create_model(
+            timm_name, pretrained=pretrained, features_only=True, out_indices=(2, 3, 4)
+        )
+        self.mean_and_std = _mean_and_std(self.body)
+        self.unpadded = timm_name.startswith("inception")
+        widths = self.body.feature_info.channels()  # type: ignore[union-attr, operator]
+        self.fpn = FeaturePyramidNetwork(widths, self.out_channels)
+
+    def forward(self, pixels: Tensor) -> dict[str, Tensor]:
+        maps = self._aligned_maps(pixels) if self.unpadded else self.body(pixels)
+        return self.fpn({str(level): cells for level, cells in enumerate(maps)})
+
+    def _aligned_maps(self, pixels: Tensor) -> list[Tensor]:
+        height, width = pixels.shape[2:]
+        maps = self.body(functional.pad(pixels, [_INCEPTION_BORDER_PX] * 4))
+        return [
+            cells[:, :, spare : spare + height // stride, spare : spare + width // stride]
+            for cells, spare, stride in zip(
+                maps, _INCEPTION_SPARE_CELLS, self.strides_px, strict=True
+            )
+        ]
+
+
+Backbone = EdgeBackbone | PyramidBackbone
+
+
+def build_backbone(name: str, pretrained: bool) -> Backbone:
+    if name == EDGE_BACKBONE:
+        return EdgeBackbone(pretrained)
+    return PyramidBackbone(PAPER_BACKBONES[name], pretrained)
+
+
+def _mean_and_std(network: nn.Module) -> list[tuple[float, ...]]:
+    """How the pictures were normalised that these weights learnt from."""
+    return [vars(network)["pretrained_cfg"][key] for key in ("mean", "std")]

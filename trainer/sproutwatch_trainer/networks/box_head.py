@@ -18,6 +18,8 @@ _ROIS_A_PICTURE = 40
 
 
 class Target(NamedTuple):
+    """One row a seed. A class or a length that is not known is NaN, and teaches nothing."""
+
     xyxy: Tensor
     body_xyxy: Tensor
     germinated: Tensor
@@ -29,6 +31,14 @@ class Verdicts(NamedTuple):
     germinated_logits: Tensor
     body_deltas: Tensor
     whole_deltas: Tensor
+
+
+def class_loss(logits: Tensor, wanted: Tensor) -> Tensor:
+    known = ~wanted.isnan()
+    loss = functional.binary_cross_entropy_with_logits(
+        logits[known], wanted[known], reduction="sum"
+    )
+    return loss / known.sum().clamp(min=1)
 
 
 class BoxHead(nn.Module):
@@ -66,11 +76,9 @@ class BoxHead(nn.Module):
             loss = functional.smooth_l1_loss(deltas[on_seed], wanted, beta=beta, reduction="sum")
             return loss / seeds
 
-        cross_entropy = functional.binary_cross_entropy_with_logits
-        class_logits = verdicts.germinated_logits[on_seed]
         return {
-            "seed": cross_entropy(verdicts.seed_logits, on_seed.float()),
-            "class": 0.5 * cross_entropy(class_logits, truth.germinated, reduction="sum") / seeds,
+            "seed": class_loss(verdicts.seed_logits, on_seed.float()),
+            "class": 0.5 * class_loss(verdicts.germinated_logits[on_seed], truth.germinated),
             "body_box": 0.3 * box_loss(verdicts.body_deltas, truth.body_xyxy, 0.11),
             "whole_box": 0.1 * box_loss(verdicts.whole_deltas, truth.xyxy, 0.3),
         }

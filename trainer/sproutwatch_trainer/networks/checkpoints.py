@@ -22,16 +22,17 @@ def save_checkpoint(
         for name, value in network.state_dict().items()
     }
     saved = {"architecture": asdict(network.architecture), "weights": weights, "recipe": recipe}
-    with atomic_path(path) as partial:
-        torch.save(saved | extra, partial)
+    with atomic_path(path) as partial, partial.open("wb") as file:
+        torch.save(saved | {"measures_radicle": network.measures_radicle} | extra, file)
 
 
-def load_checkpoint(path: Path) -> tuple[SeedRCNN, dict[str, Any]]:
+def load_checkpoint(path: Path, dropout: float = 0.0) -> tuple[SeedRCNN, dict[str, Any]]:
     """The network in evaluation mode, and everything else that was saved with it."""
     try:
         saved = torch.load(path, map_location="cpu", weights_only=True)
-        network = SeedRCNN(Architecture(**saved["architecture"]), pretrained=False)
+        network = SeedRCNN(Architecture(**saved["architecture"] | {"dropout": dropout}), False)
         network.load_state_dict(saved.pop("weights"))
-    except (pickle.UnpicklingError, RuntimeError, KeyError, TypeError, EOFError, IndexError):
+        network.measures_radicle &= saved.get("measures_radicle", True)
+    except (pickle.UnpicklingError, RuntimeError, LookupError, TypeError, EOFError, ValueError):
         raise SproutwatchError(f"{path} is not a checkpoint written by sproutwatch-train") from None
     return network.eval(), saved

@@ -10,7 +10,7 @@ from torchvision.models.detection.rpn import RegionProposalNetwork, RPNHead
 from torchvision.ops import nms
 
 from sproutwatch.vision.card import MAX_SEEDS, OUTPUTS, RADICLE_OUTPUT
-from sproutwatch_trainer.networks.backbones import EdgeBackbone
+from sproutwatch_trainer.networks.backbones import Backbone, build_backbone
 from sproutwatch_trainer.networks.box_head import BoxHead, Target
 from sproutwatch_trainer.networks.second_look import OUTWARD, SecondLook
 
@@ -32,19 +32,24 @@ class SeedRCNN(nn.Module):
     def __init__(self, architecture: Architecture, pretrained: bool) -> None:
         super().__init__()
         self.architecture = architecture
-        self.backbone = backbone = EdgeBackbone(pretrained)
-        self.rpn = _proposal_network(backbone.out_channels, backbone.anchor_sizes_px)
+        self.backbone = backbone = build_backbone(architecture.backbone, pretrained)
+        self.rpn = _proposal_network(backbone)
         levels = len(backbone.anchor_sizes_px)
         self.head = BoxHead(
             levels, backbone.out_channels, backbone.head_width, architecture.dropout
         )
-        self.look = SecondLook(pretrained) if architecture.second_look else None
-        self.register_buffer("mean", 255 * torch.tensor([0.485, 0.456, 0.406]).view(3, 1, 1), False)
-        self.register_buffer("std", 255 * torch.tensor([0.229, 0.224, 0.225]).view(3, 1, 1), False)
+        self.look = (
+            SecondLook(pretrained, architecture.dropout) if architecture.second_look else None
+        )
+        # Training on labels without lengths spoils the lengths, and then none are given out.
+        self.measures_radicle = architecture.second_look
+        mean, std = 255 * torch.tensor(backbone.mean_and_std).view(2, 3, 1, 1)
+        self.register_buffer("mean", mean.clone(), persistent=False)
+        self.register_buffer("std", std.clone(), persistent=False)
 
     @property
     def outputs(self) -> list[str]:
-        return [*OUTPUTS, RADICLE_OUTPUT] if self.look else list(OUTPUTS)
+        return [*OUTPUTS, RADICLE_OUTPUT] if self.measures_radicle else list(OUTPUTS)
 
     def normalise(self, rgb: Tensor) -> Tensor:
         return (rgb.permute(0, 3, 1, 2).float() - self.mean) / self.std
@@ -77,7 +82,8 @@ class SeedRCNN(nn.Module):
         bodies, scores = bodies[kept], scores[kept]
         if self.look:
             logits, growth_px, radicle_px = self.look(pixels, [bodies])
-            boxes, lengths = bodies + growth_px * bodies.new_tensor(OUTWARD), [radicle_px]
+            boxes = bodies + growth_px * bodies.new_tensor(OUTWARD)
+            lengths = [radicle_px] if self.measures_radicle else []
         else:
             logits, lengths = verdicts.germinated_logits[kept], []
             boxes = self.head.coder.decode_single(verdicts.whole_deltas[kept], rois[kept])
@@ -89,13 +95,12 @@ class SeedRCNN(nn.Module):
         return ImageList(pixels, [(pixels.shape[2], pixels.shape[3])] * pixels.shape[0]), maps
 
 
-def _proposal_network(
-    channels: int, sizes_px: tuple[tuple[int, ...], ...]
-) -> RegionProposalNetwork:
-    anchors = AnchorGenerator(sizes_px, ((1.0,),) * len(sizes_px))
+def _proposal_network(backbone: Backbone) -> RegionProposalNetwork:
+    sizes_px = backbone.anchor_sizes_px
+    anchors = AnchorGenerator(sizes_px, (backbone.anchor_aspects,) * len(sizes_px))
     return RegionProposalNetwork(
         anchors,
-        RPNHead(channels, anchors.num_anchors_per_location()[0]),
+        RPNHead(backbone.out_channels, anchors.num_anchors_per_location()[0]),
         fg_iou_thresh=0.55,
         bg_iou_thresh=0.35,
         batch_size_per_image=384,

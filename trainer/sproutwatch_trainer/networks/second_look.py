@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sproutwatch_trainer.networks.box_head import Target
+from sproutwatch_trainer.networks.box_head import Target, class_loss
 
 REACH_PX = 72.0
 OUTWARD = (-1.0, -1.0, 1.0, 1.0)
@@ -22,12 +22,13 @@ class SecondLook(nn.Module):
     fine: Tensor
     coarse: Tensor
 
-    def __init__(self, pretrained: bool) -> None:
+    def __init__(self, pretrained: bool, dropout: float) -> None:
         super().__init__()
         resnet = timm.create_model("resnet18.a1_in1k", pretrained=pretrained)
         kept = ("conv1", "bn1", "act1", "maxpool", "layer1", "layer2")
         self.body = nn.Sequential(*(resnet.get_submodule(name) for name in kept))
         self.neck = nn.Sequential(*_convolution(128, 128, stride=2), *_convolution(128, 96))
+        self.dropout = nn.Dropout(dropout)
         self.germinated = nn.Linear(2 * 96, 1)
         self.measure = nn.Sequential(nn.Linear(96 * 5**2 + 1, 96), nn.ReLU(), nn.Linear(96, 5))
         # Two points to a sample, averaged, so that a thin root cannot fall between samples.
@@ -45,21 +46,22 @@ class SecondLook(nn.Module):
         crops = crops - crops.mean((2, 3), keepdim=True)
         crops = crops * torch.rsqrt((crops * crops).mean((1, 2, 3), keepdim=True) + 0.01)
         maps = self.neck(self.body(crops.contiguous(memory_format=torch.channels_last)))
-        logits = self.germinated(torch.cat([maps.mean((2, 3)), maps.amax((2, 3))], 1))
+        logits = self.germinated(self.dropout(torch.cat([maps.mean((2, 3)), maps.amax((2, 3))], 1)))
         scale = torch.log(_half_px(torch.cat(body_xyxy)) / _UNIT_PX) * 4
         lengths_px = self.measure(torch.cat([maps.flatten(1), scale], 1)).float() * _UNIT_PX
         return logits[:, 0].float(), lengths_px[:, :4], lengths_px[:, 4]
 
     def losses(self, pixels: Tensor, targets: list[Target]) -> dict[str, Tensor]:
         truth = Target(*(torch.cat(column) for column in zip(*targets, strict=True)))
-        if len(truth.germinated) < 2:  # too few for batch normalisation
-            return {}
+        if len(truth.germinated) < 2:
+            # Too few for batch normalisation; but other processes wait for this one's gradients.
+            return {"look": 0 * self.germinated.bias.sum()}
         used = [at for at, target in enumerate(targets) if len(target.germinated)]
         bodies = [_jitter(targets[at].body_xyxy) for at in used]
         logits, growth_px, radicle_px = self(pixels[used], bodies)
         true_growth_px = (truth.xyxy - truth.body_xyxy) * pixels.new_tensor(OUTWARD)
         return {
-            "look": functional.binary_cross_entropy_with_logits(logits, truth.germinated),
+            "look": class_loss(logits, truth.germinated),
             "growth": _length_loss(growth_px, true_growth_px.clamp(max=REACH_PX)),
             "radicle": 0.4 * _length_loss(radicle_px, truth.radicle_px.clamp(max=1.5 * REACH_PX)),
         }

@@ -1,38 +1,52 @@
 """Augmented training batches. Batch n of a run is the same whenever it is asked for."""
 
-import cv2
+from dataclasses import dataclass
+
 import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor
+from torch.utils.data import Dataset
 
 from sproutwatch.images import read_rgb
 from sproutwatch_trainer.datasets.sample import Sample
 from sproutwatch_trainer.networks.box_head import Target
+from sproutwatch_trainer.recipes import Recipe
+from sproutwatch_trainer.training.augment import cut_window, flip, relight
+
+Batch = tuple[Tensor, list[Target]]
 
 
-def make_batch(samples: list[Sample], size: int, rng: Generator) -> tuple[Tensor, list[Target]]:
-    pairs = [_augment(samples[index], rng) for index in rng.integers(len(samples), size=size)]
-    return torch.from_numpy(np.stack([rgb for rgb, _ in pairs])), [target for _, target in pairs]
+@dataclass
+class Batches(Dataset):
+    """Indexed by stage and step. Each process has its own `rank`, and so its own pictures."""
 
+    samples: list[Sample]
+    recipe: Recipe
+    side_px: int
+    rank: int = 0
 
-def _augment(sample: Sample, rng: Generator) -> tuple[np.ndarray, Target]:
-    rgb, labels = read_rgb(sample.image), sample.labels
-    boxes = np.stack([labels.xyxy, labels.body_xyxy])
-    for _ in range(2):
-        if rng.random() < 0.5:
-            rgb = cv2.flip(rgb, 1)
-            boxes = boxes[..., [2, 1, 0, 3]] * (-1, 1, -1, 1) + np.tile((rgb.shape[1], 0), 2)
-        rgb, boxes = cv2.transpose(rgb), boxes[..., [1, 0, 3, 2]]
-    if rng.random() < 0.5:
-        rgb, boxes = cv2.transpose(rgb), boxes[..., [1, 0, 3, 2]]
-    xyxy, body_xyxy = torch.tensor(boxes, dtype=torch.float32)
-    germinated, radicle_px = torch.tensor(labels.germinated_p), torch.tensor(labels.radicle_px)
-    return _relight(rgb, rng), Target(xyxy, body_xyxy, germinated, radicle_px)
+    def __post_init__(self) -> None:
+        synthetic = np.array([sample.synthetic for sample in self.samples])
+        self._chances = None
+        if synthetic.any() and not synthetic.all():
+            share = self.recipe.synthetic_share
+            self._chances = np.where(
+                synthetic, share / synthetic.sum(), (1 - share) / (~synthetic).sum()
+            )
 
+    def __getitem__(self, stage_and_step: tuple[int, int]) -> Batch:
+        rng = np.random.default_rng((self.recipe.seed, *stage_and_step, self.rank))
+        chosen = rng.choice(len(self.samples), self.recipe.batch_size, p=self._chances)
+        pictures, targets = zip(
+            *(self._augment(self.samples[at], rng) for at in chosen), strict=True
+        )
+        return torch.from_numpy(np.stack(pictures)), list(targets)
 
-def _relight(rgb: np.ndarray, rng: Generator) -> np.ndarray:
-    levels = np.linspace(0, 1, 256)[:, None] ** np.exp(rng.normal(0, 0.12))
-    curve = levels * rng.uniform(0.75, 1.1) * rng.normal(1, 0.04, 3) + rng.uniform(-0.03, 0.1)
-    rgb = cv2.LUT(rgb, np.round(255 * curve.clip(0, 1)).astype(np.uint8)[None])
-    return cv2.GaussianBlur(rgb, (0, 0), rng.uniform(0.3, 0.8)) if rng.random() < 0.2 else rgb
+    def _augment(self, sample: Sample, rng: Generator) -> tuple[np.ndarray, Target]:
+        rgb = read_rgb(sample.image)
+        rgb, labels = cut_window(rgb, sample.labels, self.side_px, self.recipe.warp, rng)
+        rgb, boxes = flip(rgb, np.stack([labels.xyxy, labels.body_xyxy]), rng)
+        columns = (*boxes, labels.germinated_p, labels.radicle_px)
+        target = Target(*(torch.tensor(column, dtype=torch.float32) for column in columns))
+        return relight(rgb, rng), target

@@ -1,69 +1,172 @@
 """Training in stages, each with its own schedule. An interrupted run goes on where it stopped."""
 
-import math
-from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any
 
 import numpy as np
 import torch
+from torch.utils.data import DataLoader
 
+from sproutwatch.errors import SproutwatchError
+from sproutwatch.files import write_atomically
+from sproutwatch.images import UnreadablePictureError
+from sproutwatch_trainer.datasets.bodies import with_bodies
 from sproutwatch_trainer.datasets.sample import Sample
+from sproutwatch_trainer.datasets.splitting import SPLIT_FILE, Parts, read_split, spread
+from sproutwatch_trainer.evaluation.metrics import detect_all, mean_average_precision
 from sproutwatch_trainer.networks.checkpoints import load_checkpoint, save_checkpoint
-from sproutwatch_trainer.networks.rcnn import Architecture, SeedRCNN
-from sproutwatch_trainer.training.batches import make_batch
+from sproutwatch_trainer.networks.rcnn import SeedRCNN
+from sproutwatch_trainer.networks.running import TorchModel
+from sproutwatch_trainer.networks.starts import starting_network
+from sproutwatch_trainer.progress import say, tracked
+from sproutwatch_trainer.recipes import Recipe, Stage
+from sproutwatch_trainer.training.batches import Batches
+from sproutwatch_trainer.training.history import History, write_history
+from sproutwatch_trainer.training.steps import Stepper
+from sproutwatch_trainer.training.team import Team
 
-_STEPS_A_CHECKPOINT = 200
-
-
-@dataclass(frozen=True)
-class Stage:
-    """`heads` leaves the backbone frozen, `detector` frees it, `look` trains the second look."""
-
-    part: Literal["heads", "detector", "look"]
-    steps: int
-    learning_rate: float
-
-
-@dataclass(frozen=True)
-class Recipe:
-    stages: tuple[Stage, ...]
-    batch_size: int = 8
-    seed: int = 0
+LAST, BEST = "last.pt", "best.pt"
+_LOADERS_A_GPU = 4
 
 
-def fit(
-    samples: list[Sample],
-    recipe: Recipe,
-    out: Path,
-    on_step: Callable[[Stage, int, dict[str, float]], None],
-    start: Path | None = None,
-) -> None:
+def fit(parts: Parts, recipe: Recipe, out: Path, team: Team) -> History:
+    """Train into `out`, or go on with the run that is there. `BEST` is the model to export."""
+    _check_labels(parts)
     torch.manual_seed(recipe.seed)
-    network = load_checkpoint(start)[0] if start else SeedRCNN(Architecture(), pretrained=True)
-    network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    for number, stage in enumerate(recipe.stages):
-        network.train().requires_grad_(True)
-        network.backbone.body.requires_grad_(stage.part != "heads")
-        optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.02, fused=True)
-        losses_of = network.look_losses if stage.part == "look" else network.detector_losses
-        for step in range(stage.steps):
-            rng = np.random.default_rng((recipe.seed, number, step))
-            with torch.autocast("cpu", torch.bfloat16):
-                losses = losses_of(*make_batch(samples, recipe.batch_size, rng))
-            if not losses:
-                continue
-            optimiser.param_groups[0]["lr"] = stage.learning_rate * _schedule(step, stage.steps)
-            optimiser.zero_grad()
-            torch.stack(list(losses.values())).sum().backward()
-            torch.nn.utils.clip_grad_norm_(network.parameters(), 5.0)
-            optimiser.step()
-            on_step(stage, step, {name: loss.item() for name, loss in losses.items()})
-            if (step + 1) % _STEPS_A_CHECKPOINT == 0 or step + 1 == stage.steps:
-                save_checkpoint(out / "last.pt", network, asdict(recipe))
+    return _Run(parts, recipe, out, team).finish()
 
 
-def _schedule(step: int, steps: int) -> float:
-    warm_up = min(1, (step + 1) / min(100, steps / 10 + 1))
-    return warm_up * (0.505 + 0.495 * math.cos(math.pi * step / steps))
+class _Run:
+    def __init__(self, parts: Parts, recipe: Recipe, out: Path, team: Team) -> None:
+        self.parts, self.recipe, self.out, self.team = parts, recipe, out, team
+        self.network = starting_network(recipe)
+        architecture = self.network.architecture
+        self.stages = recipe.stages(architecture.backbone, architecture.second_look)
+        self.side_px = recipe.side_px(architecture.backbone)
+        self.network.measures_radicle &= not self.stages[-1].steps or _has_lengths(parts.train)
+        self.record = self._describe()
+        self.saved = team.from_leader(self._open_folder)
+        self.history = History(**self.saved.get("history", {}))
+
+    def finish(self) -> History:
+        if len(self.history.losses) == sum(stage.steps for stage in self.stages):
+            return self.history
+        self._move_to_device(self.network)
+        batches = Batches(self._training_samples(), self.recipe, self.side_px, self.team.rank)
+        if self.saved:
+            self.network.load_state_dict(self.saved["weights"])
+            say(f"resuming after step {len(self.history.losses)}")
+        elif self.recipe.fine_tunes and self.parts.validation and self.team.leads:
+            self._validate()  # so that the result is never worse on validation than the start
+        for number, stage in enumerate(self.stages):
+            done = len(self.history.losses) - sum(past.steps for past in self.stages[:number])
+            if done < stage.steps:
+                self._train(number, stage, done, batches)
+        return self.team.from_leader(lambda: self.history)
+
+    def _train(self, number: int, stage: Stage, done: int, batches: Batches) -> None:
+        stepper = Stepper(self.network, stage, self.team)
+        if done:
+            stepper.restore(self.saved["stepper"])
+        steps = [(number, step) for step in range(done, stage.steps)]
+        workers = _LOADERS_A_GPU if self.team.device.type == "cuda" else 0
+        loader = DataLoader(batches, batch_size=None, sampler=steps, num_workers=workers)
+        bar = tracked(loader, f"stage {number + 1}, {stage.part}", initial=done, total=stage.steps)
+        for step, batch in enumerate(bar, done):
+            # Seeding each step makes a resumed run the same as one that was never stopped.
+            lot = np.random.SeedSequence((self.recipe.seed, number, step, self.team.rank))
+            torch.manual_seed(int(lot.generate_state(1)[0]))
+            self.history.losses.append(stepper.learn(batch, step))
+            bar.set_postfix(loss=f"{np.mean(self.history.losses[-20:]):.3f}", refresh=False)
+            due = (step + 1) % self.recipe.validate_every == 0 or step + 1 == stage.steps
+            if due and self.team.leads:
+                self._save(stage, stepper)
+
+    def _save(self, stage: Stage, stepper: Stepper) -> None:
+        # Until a new second look has been trained, its classes are noise.
+        if stage.part == "look" or self.recipe.fine_tunes or not self.network.look:
+            self._validate()
+        progress: dict[str, Any] = {"history": asdict(self.history), "stepper": stepper.state()}
+        write_history(self.out, self.history, self.stages)
+        save_checkpoint(self.out / LAST, self.network, self.record, **progress)
+
+    def _validate(self) -> None:
+        step = len(self.history.losses)
+        if samples := spread(self.parts.validation, self.recipe.validation_pictures):
+            self.history.validation[step] = map50 = _map50(self.network, samples)
+            say(f"step {step}: validation mAP50 {100 * map50:.1f}")
+        if self.history.best_step == step:
+            save_checkpoint(self.out / BEST, self.network, self.record | {"steps_taken": step})
+
+    def _training_samples(self) -> list[Sample]:
+        samples = self.parts.train
+        if not self.network.look or all(sample.has_bodies for sample in samples):
+            return samples
+        guide = self.network
+        if not self.recipe.fine_tunes:
+            guide = self._move_to_device(starting_network(Recipe(start="shipped")))
+        return with_bodies(samples, TorchModel(guide))
+
+    def _move_to_device(self, network: SeedRCNN) -> SeedRCNN:
+        return network.to(self.team.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def _describe(self) -> dict[str, Any]:
+        """It goes into the exported model, so it names no folder of this computer."""
+        train, backbone = self.parts.train, self.network.architecture.backbone
+        recipe = replace(self.recipe, backbone=backbone, start=Path(self.recipe.start).name)
+        return {name: value for name, value in asdict(recipe).items() if value is not None} | {
+            "stages": [asdict(stage) for stage in self.stages],
+            "processes": self.team.size,
+            "pictures": len(train),
+            "synthetic_pictures": sum(sample.synthetic for sample in train),
+            "model_labelled_pictures": sum(sample.model_labelled for sample in train),
+        }
+
+    def _open_folder(self) -> dict[str, Any]:
+        """What an earlier attempt at this very run saved, if anything."""
+        saved: dict[str, Any] = {}
+        if (self.out / LAST).exists():
+            network, saved = load_checkpoint(self.out / LAST)
+            saved["weights"] = network.state_dict()
+            self._check_same_run(saved["recipe"])
+        write_atomically(self.out / SPLIT_FILE, self.parts.split.model_dump_json(indent=1).encode())
+        return saved
+
+    def _check_same_run(self, record: dict[str, Any]) -> None:
+        changed = [
+            name for name in self.record | record if record.get(name) != self.record.get(name)
+        ]
+        dishes = {"train", "validation", "test"}
+        if not changed and (
+            read_split(self.out).model_dump(include=dishes)
+            != self.parts.split.model_dump(include=dishes)
+        ):
+            changed = ["dishes"]
+        if changed:
+            raise SproutwatchError(
+                f"{self.out} holds a run that differs in {', '.join(changed)}; "
+                "repeat its command to resume it, or choose another --out"
+            )
+
+
+def _map50(network: SeedRCNN, samples: list[Sample]) -> float:
+    try:
+        return mean_average_precision(detect_all(TorchModel(network), samples)) or 0.0
+    except UnreadablePictureError:
+        raise
+    except SproutwatchError as error:  # early on, a network may see seeds everywhere
+        say(f"the edge would refuse this checkpoint's answer, so it scores 0: {error}")
+        return 0.0
+
+
+def _has_lengths(samples: list[Sample]) -> bool:
+    return any((sample.labels.radicle_px > 0).any() for sample in samples)
+
+
+def _check_labels(parts: Parts) -> None:
+    classes = {bool(state) for sample in parts.train for state in sample.labels.germinated}
+    if len(classes) < 2:
+        raise SproutwatchError("the training dishes need both germinated and ungerminated seeds")
+    if parts.validation and not any(len(sample.labels) for sample in parts.validation):
+        raise SproutwatchError("the validation dishes hold no seeds; try another --seed")
