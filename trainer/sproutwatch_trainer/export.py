@@ -1,82 +1,112 @@
-"""From a checkpoint to an ONNX file that the edge runs, and that agrees with the checkpoint."""
+"""From a checkpoint to ONNX files that the edge runs, each with its measured accuracy."""
 
-import io
-import warnings
+import tempfile
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
-import numpy as np
 import onnx
-import onnxruntime
-import torch
 
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.files import write_atomically
-from sproutwatch.images import decode_rgb
-from sproutwatch.scenes.single import random_scene
+from sproutwatch.images import read_rgb
 from sproutwatch.vision.card import CARD_KEY, DISH_CROP_PX, ModelCard
-from sproutwatch.vision.model import pad_for_model
-from sproutwatch_trainer.networks.checkpoints import load_checkpoint
-from sproutwatch_trainer.networks.rcnn import SeedRCNN
+from sproutwatch.vision.model import Model, pad_for_model
+from sproutwatch_trainer.datasets.loading import load_samples
+from sproutwatch_trainer.datasets.sample import Sample
+from sproutwatch_trainer.datasets.splitting import SPLIT_FILE, load_parts, read_split, spread
+from sproutwatch_trainer.datasets.synth import write_scenes
+from sproutwatch_trainer.evaluation.metrics import detect_all, mean_average_precision
+from sproutwatch_trainer.exporting.agreement import check_agreement, check_pictures
+from sproutwatch_trainer.exporting.graphs import quantise, trace
+from sproutwatch_trainer.networks.checkpoints import load_checkpoint, save_checkpoint
+from sproutwatch_trainer.networks.running import card_for
 
-_BOX_TOLERANCE_PX = 0.1
-_SCORE_TOLERANCE = 0.005
+_SCORED_PICTURES, _CALIBRATION_PICTURES = 300, 32
+# Far from the small seeds that people give to `synth`, so these scenes were not trained on.
+_SCENE_SEED, _SCENES, _SCENE_PX = 990_001, 100, 256
 
 
-def export_model(checkpoint: Path, out: Path, name: str) -> None:
+@dataclass(frozen=True)
+class Yardstick:
+    """Pictures to measure accuracy on, and others to calibrate int8 on."""
+
+    name: str
+    scored: list[Sample]
+    calibration: list[Sample]
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    map50: float
+    pictures: int
+    measured_on: str
+
+
+def choose_yardstick(checkpoint: Path, data: list[Path], scratch: Path) -> Yardstick:
+    """`data`, else the run's validation dishes, else new scenes, which are drawn in `scratch`."""
+    if data:
+        samples = load_samples(data)
+        return Yardstick("the given labels", samples, samples)
+    run = checkpoint.parent
+    if (run / SPLIT_FILE).exists() and read_split(run).validation:
+        parts = load_parts(run)
+        return Yardstick("validation dishes", parts.validation, parts.train)
+    write_scenes(scratch, _SCENES + _CALIBRATION_PICTURES, _SCENE_PX, _SCENE_SEED)
+    scenes = load_samples([scratch])
+    return Yardstick("new synthetic scenes", scenes[:_SCENES], scenes[_SCENES:])
+
+
+def export_fp32(
+    checkpoint: Path, out: Path, name: str, yardstick: Yardstick, check_px: int = DISH_CROP_PX
+) -> Accuracy:
     """Nothing is written unless ONNX Runtime and torch give the same detections."""
     network, saved = load_checkpoint(checkpoint)
-    card = ModelCard(name=name, recipe=saved["recipe"])
-    batches = [pad_for_model(rgb, card.size_multiple_px) for rgb in _check_pictures()]
-    graph = _trace(network, batches[1])
-    onnx.helper.set_model_props(graph, {CARD_KEY: card.model_dump_json()})
-    content = graph.SerializeToString()
-    check_agreement(network, content, batches)
-    write_atomically(out, content)
+    card = card_for(network, name, saved["recipe"])
+    own = [read_rgb(sample.image) for sample in spread(yardstick.scored, 2)]
+    batches = [pad_for_model(rgb, card.size_multiple_px) for rgb in check_pictures(check_px) + own]
+    graph = trace(network, batches[1])
+    check_agreement(network, graph.SerializeToString(), batches)
+    accuracy = _measure(graph, card, yardstick)
+    write_atomically(out, _with_card(graph, card, accuracy))
+    return accuracy
 
 
-def check_agreement(network: SeedRCNN, content: bytes, batches: list[np.ndarray]) -> None:
-    session = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"])
-    for batch in batches:
-        with torch.no_grad():
-            expected = [output.numpy() for output in network(torch.from_numpy(batch))]
-        if not _agree(expected, session.run(None, {"image": batch})):
-            raise SproutwatchError("the ONNX model disagrees with its checkpoint; nothing written")
-
-
-def _check_pictures() -> list[np.ndarray]:
-    """Empty, then populated, in one session: that order has crashed exported R-CNNs."""
-    # With no grain at all, scores tie, and the two runtimes break ties differently.
-    empty = np.random.default_rng(0).integers(65, 75, (DISH_CROP_PX, DISH_CROP_PX, 3), np.uint8)
-    scenes = [decode_rgb(random_scene((99, n), DISH_CROP_PX).jpeg, "scene") for n in range(3)]
-    return [empty, *scenes, scenes[0][100:400, 50:550], empty]
-
-
-def _trace(network: SeedRCNN, batch: np.ndarray) -> onnx.ModelProto:
-    buffer = io.BytesIO()
-    with warnings.catch_warnings():
-        # The tracer warns of every Python branch; `check_agreement` tests that none matters.
-        warnings.simplefilter("ignore")
-        torch.onnx.export(
-            network,
-            (torch.from_numpy(batch),),
-            buffer,  # type: ignore[arg-type]
-            input_names=["image"],
-            output_names=network.outputs,
-            dynamic_axes={"image": {1: "height", 2: "width"}}
-            | {name: {0: "seeds"} for name in network.outputs},
-            opset_version=17,
-            dynamo=False,  # the newer exporter cannot follow torchvision's R-CNN code
+def export_int8(fp32: Path, out: Path, yardstick: Yardstick, least_map50: float) -> Accuracy:
+    """Int8 never gives the very same boxes, so its agreement is judged by its accuracy."""
+    card = Model(fp32).card
+    card.name += "-int8"
+    pictures = [read_rgb(one.image) for one in spread(yardstick.calibration, _CALIBRATION_PICTURES)]
+    graph = quantise(fp32, [pad_for_model(rgb, card.size_multiple_px) for rgb in pictures])
+    accuracy = _measure(graph, card, yardstick)
+    if accuracy.map50 < least_map50:
+        raise SproutwatchError(
+            f"the int8 model's mAP50 is {100 * accuracy.map50:.1f}, and --max-loss allows no less "
+            f"than {100 * least_map50:.1f}; it was not written"
         )
-    return onnx.load_from_string(buffer.getvalue())
+    write_atomically(out, _with_card(graph, card, accuracy))
+    return accuracy
 
 
-def _agree(expected: list[np.ndarray], got: list[np.ndarray]) -> bool:
-    """Rows are paired by their boxes, since nearly equal scores may come in either order."""
-    if len(expected[1]) != len(got[1]):
-        return False
-    nearest = np.abs(expected[3][:, None] - got[3][None]).max(axis=2).argmin(axis=1)
-    tolerances = (_BOX_TOLERANCE_PX, _SCORE_TOLERANCE, _SCORE_TOLERANCE, *[_BOX_TOLERANCE_PX] * 2)
-    return all(
-        np.allclose(want, have[nearest], rtol=0, atol=tolerance)
-        for want, have, tolerance in zip(expected, got, tolerances, strict=False)
-    )
+def export_weights(checkpoint: Path, out: Path) -> None:
+    """Weights in fp16 and nothing else: a small file that `fit --from` can start with."""
+    network, saved = load_checkpoint(checkpoint)
+    save_checkpoint(out, network, saved["recipe"], half=True)
+
+
+def _measure(graph: onnx.ModelProto, card: ModelCard, yardstick: Yardstick) -> Accuracy:
+    samples = spread(yardstick.scored, _SCORED_PICTURES)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "model.onnx")
+        path.write_bytes(_with_card(graph, card, None))
+        map50 = mean_average_precision(detect_all(Model(path), samples))
+    if map50 is None:
+        raise SproutwatchError(f"{yardstick.name} hold no seeds to measure accuracy on")
+    by_model = " (model-labelled)" if any(sample.model_labelled for sample in samples) else ""
+    return Accuracy(map50, len(samples), yardstick.name + by_model)
+
+
+def _with_card(graph: onnx.ModelProto, card: ModelCard, accuracy: Accuracy | None) -> bytes:
+    recipe = card.recipe | {"accuracy": asdict(accuracy) if accuracy else None}
+    text = card.model_copy(update={"recipe": recipe}).model_dump_json()
+    onnx.helper.set_model_props(graph, {CARD_KEY: text})
+    return graph.SerializeToString()

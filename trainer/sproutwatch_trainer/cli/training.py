@@ -1,0 +1,123 @@
+"""Commands that train."""
+
+from dataclasses import fields
+from typing import Annotated, Any
+
+import typer
+
+from sproutwatch_trainer.cli import options
+from sproutwatch_trainer.recipes import PAPER_BACKBONES, Recipe
+
+
+def fit(
+    context: typer.Context,
+    data: options.Data,
+    out: options.Run,
+    backbone: options.Backbone = None,
+    start: options.Start = Recipe.start,
+    head_steps: options.HeadSteps = Recipe.head_steps,
+    detector_steps: options.DetectorSteps = None,
+    look_steps: options.LookSteps = None,
+    learning_rate: Annotated[float | None, typer.Option(help="At its peak.")] = None,
+    dropout: Annotated[float, typer.Option(min=0, max=0.9)] = Recipe.dropout,
+    batch_size: options.BatchSize = Recipe.batch_size,
+    window_px: options.Window = None,
+    warp: options.Warp = Recipe.warp,
+    synthetic_share: options.SyntheticShare = Recipe.synthetic_share,
+    hold_out: Annotated[
+        bool, typer.Option(help="Keep dishes back. Without, the last checkpoint is the best.")
+    ] = True,
+    validate_every: options.ValidateEvery = Recipe.validate_every,
+    validation_pictures: options.ValidationPictures = Recipe.validation_pictures,
+    dish_pattern: options.DishPattern = None,
+    skip_bad: options.SkipBad = False,
+    seed: options.Seed = Recipe.seed,
+) -> None:
+    """Train a Faster R-CNN, and keep the checkpoint that does best on validation."""
+    recipe = _recipe(context.params)
+    from sproutwatch_trainer.datasets.splitting import Source, split_by_dish
+    from sproutwatch_trainer.training import loop
+    from sproutwatch_trainer.training.team import join_team
+
+    with join_team() as team:
+        source = Source(folders=data, dish_pattern=dish_pattern, skip_bad=skip_bad)
+        history = loop.fit(split_by_dish(source, seed, hold_out), recipe, out, team)
+    if team.leads:
+        typer.echo(f"{out / loop.BEST}: {history.verdict()}")
+
+
+def search(
+    context: typer.Context,
+    data: options.Data,
+    out: options.Run,
+    trials: options.Trials = 8,
+    backbone: options.Backbone = None,
+    start: options.Start = Recipe.start,
+    head_steps: options.HeadSteps = Recipe.head_steps,
+    detector_steps: options.DetectorSteps = None,
+    look_steps: options.LookSteps = None,
+    batch_size: options.BatchSize = Recipe.batch_size,
+    window_px: options.Window = None,
+    warp: options.Warp = Recipe.warp,
+    synthetic_share: options.SyntheticShare = Recipe.synthetic_share,
+    validate_every: options.ValidateEvery = Recipe.validate_every,
+    validation_pictures: options.ValidationPictures = Recipe.validation_pictures,
+    dish_pattern: options.DishPattern = None,
+    skip_bad: options.SkipBad = False,
+    seed: options.Seed = Recipe.seed,
+) -> None:
+    """Try learning rates and dropouts at random, and keep the best on validation."""
+    recipe = _recipe(context.params)
+    from sproutwatch_trainer.datasets.splitting import Source, split_by_dish
+    from sproutwatch_trainer.training import loop
+    from sproutwatch_trainer.training import search as searching
+    from sproutwatch_trainer.training.team import join_team
+
+    with join_team() as team:
+        source = Source(folders=data, dish_pattern=dish_pattern, skip_bad=skip_bad)
+        best = searching.search(split_by_dish(source, seed), recipe, out, team, trials)
+    if team.leads:
+        typer.echo(
+            f"{out / loop.BEST}: trial {best.trial}, learning rate {best.learning_rate:.2g}, "
+            f"dropout {best.dropout:.2f}, validation mAP50 {100 * best.validation_map50:.1f}"
+        )
+
+
+def paper(
+    context: typer.Context,
+    data: options.Data,
+    out: options.Run,
+    trials: options.Trials = 8,
+    backbones: Annotated[
+        list[str] | None, typer.Option("--backbone", help="Repeatable. [default: the paper's four]")
+    ] = None,
+    start: options.Start = Recipe.start,
+    head_steps: options.HeadSteps = 300,
+    detector_steps: options.DetectorSteps = None,
+    batch_size: options.BatchSize = Recipe.batch_size,
+    window_px: options.Window = None,
+    validate_every: options.ValidateEvery = 1000,
+    validation_pictures: options.ValidationPictures = 1000,
+    skip_bad: options.SkipBad = False,
+    seed: options.Seed = Recipe.seed,
+) -> None:
+    """Repeat Genze et al. (2020) on their data set: search, export and test, for each species."""
+    backbones = backbones or list(PAPER_BACKBONES)
+    recipe = _recipe(context.params | {"backbone": backbones[0]})
+    from sproutwatch_trainer.datasets.splitting import Source
+    from sproutwatch_trainer.paper import repeat_paper
+    from sproutwatch_trainer.training.team import join_team
+
+    with join_team() as team:
+        source = Source(folders=data, skip_bad=skip_bad)
+        rows = repeat_paper(source, backbones, recipe, out, team, trials)
+    for row in rows if team.leads else []:
+        typer.echo(
+            f"{row['species']}, {row['backbone']}: mAP50 {100 * row['validation_map50']:.1f} "
+            f"on validation, {100 * row['test_map50']:.1f} on test"
+        )
+
+
+def _recipe(given: dict[str, Any]) -> Recipe:
+    """From the options that are named after a recipe's fields."""
+    return Recipe(**{one.name: given[one.name] for one in fields(Recipe) if one.name in given})
