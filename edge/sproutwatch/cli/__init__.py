@@ -2,9 +2,13 @@
 
 from sproutwatch.cli import experiment, rig, upkeep
 from sproutwatch.cli.analyze import analyze
+from sproutwatch.cli.compare import compare
 from sproutwatch.cli.demo import demo
 from sproutwatch.cli.detect import detect
+from sproutwatch.cli.export import export
 from sproutwatch.cli.indices import indices
+from sproutwatch.cli.pull import pull
+from sproutwatch.cli.reanalyse import reanalyse
 from sproutwatch.cli.running import make_app, run_app
 
 app = make_app("Time-lapse germination scoring for petri dishes.")
@@ -14,7 +18,8 @@ app.add_typer(upkeep.model_app, name="model")
 app.add_typer(experiment.app, name="experiment")
 app.command()(analyze)
 app.command()(detect)
-app.command()(indices)
+for reader in (indices, export, compare, pull, reanalyse):
+    app.command()(reader)
 
 
 def main() -> None:

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from sproutwatch.cli.design import DesignFile, enter_design
+from sproutwatch.cli.export import CountEvery, TimeUnit, Until
 from sproutwatch.cli.options import ModelFile, Timezone
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.experiment import Shape
@@ -39,35 +41,51 @@ def analyze(
         Literal["name", "exif", "number"] | None,
         typer.Option(help="Default: the first of these that the files have."),
     ] = None,
+    design: DesignFile = None,
+    count_every: CountEvery = None,
+    until: Until = None,
+    unit: TimeUnit = "h",
     timezone: Timezone = None,
     model: ModelFile = None,
 ) -> None:
     """Find when each seed in a recorded time-lapse germinated."""
-    from sproutwatch.cli.showing import progress_bar, show_results
+    from sproutwatch.cli.showing import progress_bar, show_results, warn
     from sproutwatch.config import parse_config
     from sproutwatch.pipeline.analyze import analyze_recording
+    from sproutwatch.pipeline.design import read_design
     from sproutwatch.pipeline.recording import read_recording
     from sproutwatch.pipeline.tracking import load_results
+    from sproutwatch.reports.counted import Counting
     from sproutwatch.reports.folder import write_outputs
     from sproutwatch.store.experiments import find_experiment
-    from sproutwatch.times import parse_duration_s
+    from sproutwatch.times import HOUR_S, find_zone, parse_duration_s
     from sproutwatch.vision.model import Model
 
     stated = {"grid": grid, "shape": shape, "size_mm": size_mm}
     dishes = {key: value for key, value in stated.items() if value is not None}
     layout = parse_config({"dishes": dishes}, "options").dishes.layout
     interval_s = parse_duration_s(interval) if interval else None
+    counting = Counting.parse(count_every, until, unit)
+    sheet = design and read_design(design, find_zone(timezone))
     detector = Model(model, threads=1)
     recording = read_recording(folder, interval_s, times, timezone, time_source)
     sown_at_s = _sown_at_s(sown_at, recording, timezone) if sown_at else None
+    counting.check((interval_s or recording.usual_interval_s()) / HOUR_S)
     _describe(recording, sown_at_s)
     with progress_bar("Analysing", len(recording.shots)) as advance:
         store = analyze_recording(
             recording, out, detector, layout, interval_s, sown_at_s, folder.resolve().name, advance
         )
     results = load_results(store, find_experiment(store))
-    write_outputs(store, results, out)
+    if sheet:
+        enter_design(store, results, sheet)
+        results = load_results(store, find_experiment(store))
+    store.set_setting("counting", vars(counting))
+    study = write_outputs(store, results, out, counting)
     show_results(results)
+    if counting != Counting():
+        typer.echo("Above are hours, from every picture; the files are counted as you asked.")
+    warn(study.warnings())
     typer.echo(f"Wrote seeds.csv, dishes.csv, counts.csv and report.html to {out}")
 
 

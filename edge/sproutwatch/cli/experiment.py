@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
+from sproutwatch.cli.design import DesignFile, design, enter_design, exclude, include
 from sproutwatch.cli.options import ConfigFile, DataDir, open_store
+from sproutwatch.cli.reanalyse import runs
 from sproutwatch.cli.running import make_app
 
 app = make_app("Start, stop, list and describe experiments.")
@@ -21,11 +23,14 @@ def start(
     from_capture: Annotated[
         int | None, typer.Option(help="Begin at this capture of the latest experiment.")
     ] = None,
+    design_file: DesignFile = None,
     config: ConfigFile = None,
 ) -> None:
     """Start an experiment. A running daemon takes its first picture at once."""
     from sproutwatch.config import load_config
+    from sproutwatch.pipeline.design import read_design
     from sproutwatch.pipeline.lifecycle import start_experiment
+    from sproutwatch.pipeline.tracking import load_results
     from sproutwatch.store.database import Store
     from sproutwatch.store.lock import daemon_is_running
     from sproutwatch.times import find_zone, parse_duration_s, parse_instant_s
@@ -41,9 +46,13 @@ def start(
         "planned_s": length and parse_duration_s(length),
     }
     store = Store(settings.data_dir, create=True)
-    experiment = start_experiment(
-        store, now_s, settings.capture.interval_s, from_capture, **details
-    )
+    stated = design_file and read_design(design_file, find_zone(settings.timezone))
+    with store.transaction():  # a design that is refused starts nothing
+        experiment = start_experiment(
+            store, now_s, settings.capture.interval_s, from_capture, **details
+        )
+        if stated:
+            enter_design(store, load_results(store, experiment), stated)
     if experiment.automatic:
         typer.echo(f"Took over experiment {experiment.id}, which began when the rig saw the seeds.")
     else:
@@ -76,3 +85,7 @@ def list_all(config: ConfigFile = None, data: DataDir = None) -> None:
         state = "running" if item.running else "ended"
         rows.append((item.id, item.name, state, began, end - item.first_frame))
     show_table(("id", "name", "state", "first picture", "captures"), rows)
+
+
+for command in (design, exclude, include, runs):
+    app.command()(command)

@@ -85,6 +85,10 @@ def show_results(results: "Results") -> None:
     warnings = _warnings(results)
     if len(warnings) > _MOST_WARNINGS:
         warnings[_MOST_WARNINGS:] = [f"and {len(warnings) - _MOST_WARNINGS} more; see the report"]
+    warn(warnings)
+
+
+def warn(warnings: Iterable[str]) -> None:
     for warning in warnings:
         console(stderr=True).print(f"warning: {warning}", soft_wrap=True)
 

@@ -49,7 +49,7 @@ class TreatmentSummary:
     curves: Curves
     rises: list[Rise]  # the Kaplan-Meier curve exactly, over all that was observed
     measures: dict[str, Mean]  # from the intervals
-    indices: dict[str, Mean]  # from when seeds were first seen germinated, in hours
+    indices: dict[str, Mean]  # from when seeds were first seen germinated
 
 
 @dataclass(frozen=True)
@@ -88,11 +88,15 @@ class Statistics:
 
 
 def summarise_treatments(
-    dishes: Sequence[DishOnsets], every_h: float | None = None, until_h: float | None = None
+    dishes: Sequence[DishOnsets],
+    every_h: float | None = None,
+    until_h: float | None = None,
+    index_unit_h: float = 1,
 ) -> Statistics:
     """Everything per treatment, on the finest grid and latest end that all dishes support.
 
-    `every_h` and `until_h` can make the grid coarser and shorter, never finer or longer.
+    `every_h` and `until_h` can make the grid coarser and shorter, never finer or longer. The
+    indices, alone, are in units of `index_unit_h` hours.
     """
     usable = [dish for dish in dishes if _is_usable(dish)]
     caveats = [_left_out(dish) for dish in dishes if not _is_usable(dish)]
@@ -108,7 +112,7 @@ def summarise_treatments(
     for name in dict.fromkeys(dish.treatment for dish in usable):
         own = [at for at, dish in enumerate(usable) if dish.treatment == name]
         group, measures = [usable[at] for at in own], [measured[at] for at in own]
-        summaries.append(_summary(group, measures, curves[own], step_h, times_h))
+        summaries.append(_summary(group, measures, curves[own], step_h, times_h, index_unit_h))
     end_h = float(times_h[-1])
     caveats += [*design_caveats(usable), *timing_caveats(usable, step_h, end_h)]
     caveats += _partial_means(summaries)
@@ -135,7 +139,7 @@ def _is_usable(dish: DishOnsets) -> bool:
 
 
 def _left_out(dish: DishOnsets) -> Caveat:
-    why = "has not been observed for long enough" if dish.seeds else "has no seeds"
+    why = "has not been observed for long enough" if dish.seeds else "has no counted seeds"
     return Caveat("dish_left_out", f"Dish {dish.name} of {dish.treatment} {why}, and is left out.")
 
 
@@ -145,6 +149,7 @@ def _summary(
     curves: np.ndarray,
     every_h: float,
     times_h: np.ndarray,
+    index_unit_h: float,
 ) -> TreatmentSummary:
     seeds = [len(dish.seeds) for dish in dishes]
     counts = np.array([_counts(dish, every_h, times_h[-1]) for dish in dishes])
@@ -160,7 +165,7 @@ def _summary(
         ),
         rises=rises,
         measures={name: _mean(name, [d.measures[name] for d in measured]) for name in MEASURES},
-        indices=_index_means(times_h, counts, seeds),
+        indices=_index_means(times_h / index_unit_h, counts, seeds),
     )
 
 
@@ -169,8 +174,8 @@ def _counts(dish: DishOnsets, every_h: float, until_h: float) -> np.ndarray:
     return count_on_grid(onsets_h, every_h, until_h)[1]
 
 
-def _index_means(times_h: np.ndarray, counts: np.ndarray, seeds: list[int]) -> dict[str, Mean]:
-    rows = compute_index_rows(times_h, counts, seeds)
+def _index_means(times: np.ndarray, counts: np.ndarray, seeds: list[int]) -> dict[str, Mean]:
+    rows = compute_index_rows(times, counts, seeds)
     columns = dict(zip(INDEX_NAMES, zip(*rows, strict=True), strict=True))
     return {name: _mean(name, columns[name]) for name in SCALAR_INDEX_NAMES}
 

@@ -42,7 +42,6 @@ class Counting:
             )
 
     def times_h(self, grid: Grid) -> np.ndarray:
-        self.check(grid.every_h)
         end_h = min(grid.end_h, self.until_h or math.inf) + 1e-8
         if self.every_h:
             return grid_times(self.every_h, end_h)

@@ -12,7 +12,7 @@ from sproutwatch.germination.percentiles import SOWN_SHARES
 from sproutwatch.germination.recounting import PAPER_INTERVALS_H, IntervalEffect, compare_intervals
 from sproutwatch.reports.counted import BOTH_ENDS, CountedDish, Counting
 from sproutwatch.reports.index_tables import Sheet, hill_names
-from sproutwatch.reports.summary_model import SeedSummary, Summary
+from sproutwatch.reports.summary_model import DishSummary, SeedSummary, Summary
 
 _DESIGN = ("species", "lot", "treatment", "replicate", "seeds_sown")
 _CONTEXT = (
@@ -73,6 +73,19 @@ def counts_sheet(summaries: Sequence[Summary], counting: Counting) -> Sheet:
         rows.append([counted.dish.dish, *context, "partial", counted.dish.seeds, *cells])
     names = [np.format_float_positional(time, trim="-") + counting.unit for time in times]
     return ["dish", *_CONTEXT, "counted_as", "seeds", *names], rows
+
+
+def common_counts_sheet(summaries: Sequence[Summary], counting: Counting) -> Sheet:
+    """With no `NA`: the dishes that count, on the coarsest grid and up to the earliest end."""
+    kept = [s.model_copy(update={"dishes": [d for d in s.dishes if _counts(d)]}) for s in summaries]
+    grids = [dish.grid for summary in kept for dish in summary.dishes]
+    every_h = counting.every_h or max((grid.every_h for grid in grids), default=None)
+    until_h = min([*(grid.end_h for grid in grids), counting.until_h or np.inf])
+    return counts_sheet(kept, Counting(every_h, until_h, counting.unit))
+
+
+def _counts(dish: DishSummary) -> bool:
+    return bool(dish.seeds and dish.grid.steps and not dish.excluded)
 
 
 def drcte_sheet(summaries: Sequence[Summary], counting: Counting) -> Sheet:

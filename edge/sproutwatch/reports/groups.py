@@ -7,6 +7,7 @@ from sproutwatch.germination.caveats import Caveat
 from sproutwatch.germination.replicates import DishOnsets
 from sproutwatch.germination.survival import SeedOnset
 from sproutwatch.germination.treatments import Statistics, summarise_treatments
+from sproutwatch.reports.count_times import UNIT_H
 from sproutwatch.reports.counted import Counting
 from sproutwatch.reports.summary_model import DishSummary, Grid, Summary
 
@@ -41,10 +42,10 @@ def treatment_statistics(
     used = [(s, d) for s, d in every if group_name(d, factors) and not d.excluded]
     if not used:
         return None
-    for _, dish in used:
-        counting.check(dish.grid.every_h)
     onsets = [_onsets(summary, dish, group_name(dish, factors)) for summary, dish in used]
-    statistics = summarise_treatments(onsets, counting.every_h, counting.until_h)
+    statistics = summarise_treatments(
+        onsets, counting.every_h, counting.until_h, UNIT_H[counting.unit]
+    )
     return replace(statistics, caveats=[*statistics.caveats, *_caveats(summaries, factors)])
 
 
@@ -88,6 +89,9 @@ def _caveats(summaries: Sequence[Summary], factors: Sequence[str]) -> Iterator[C
         ],
         ("seed_count_differs", "The seeds found are not the number sown in"): [
             name for name, _, dish in used if "seed_count_differs" in dish.flags
+        ],
+        ("rig_unknown", "Taken to be from one rig, as they name none"): [
+            s.name or s.experiment for s in summaries if not s.rig and len(summaries) > 1
         ],
         ("so_far", "Values are so far; still running"): list(
             {s.name or s.experiment: None for _, s, _ in used if s.running}

@@ -41,7 +41,7 @@ def dish_pictures(store: Store, results: Results) -> list[DishPicture]:
     for dish in results.dishes:
         by_frame[dish.last_good_visit.frame].append(dish)
     side_px = 560 if len(results.dishes) <= _MANY_DISHES else 320
-    pictures = {}
+    pictures: dict[str, DishPicture] = {}
     for frame, dishes in by_frame.items():
         capture = results.captures[frame]
         rgb = read_capture(store, capture)

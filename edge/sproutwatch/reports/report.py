@@ -2,22 +2,17 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from sproutwatch import __version__
-from sproutwatch.germination.treatments import Statistics
-from sproutwatch.reports.charts import Chart, dish_charts, overview_chart, treatment_charts
-from sproutwatch.reports.counted import CountedDish, Counting
-from sproutwatch.reports.groups import group_name, telling_factors, treatment_statistics
+from sproutwatch.reports.charts import dish_charts
 from sproutwatch.reports.overlays import EXCLUDED_RGB, GERMINATED_RGB, UNGERMINATED_RGB
-from sproutwatch.reports.pictures import DishPicture
-from sproutwatch.reports.summary_model import FLAG_TEXTS, Summary
+from sproutwatch.reports.pictures import dish_pictures
+from sproutwatch.reports.study import Study
+from sproutwatch.reports.summary_model import FLAG_TEXTS
 
 MEASURE_TITLES = {
     "germ_percent": "Germination",
@@ -27,42 +22,8 @@ MEASURE_TITLES = {
 }
 
 
-@dataclass(frozen=True)
-class Study:
-    """One experiment or several, as a reader asked to see them. `by` overrides the grouping."""
-
-    summaries: Sequence[Summary]
-    counting: Counting
-    by: Sequence[str] = ()
-
-    @cached_property
-    def dishes(self) -> list[CountedDish]:
-        return [CountedDish(d, self.counting) for s in self.summaries for d in s.dishes]
-
-    @cached_property
-    def groups(self) -> list[str]:
-        factors = self.by or telling_factors([counted.dish for counted in self.dishes])
-        return [group_name(counted.dish, factors) for counted in self.dishes]
-
-    @cached_property
-    def statistics(self) -> Statistics | None:
-        return treatment_statistics(self.summaries, self.counting, self.by)
-
-    @property
-    def running(self) -> bool:
-        return any(summary.running for summary in self.summaries)
-
-    def charts(self) -> list[Chart]:
-        overview = overview_chart(self.dishes, self.groups)
-        by_treatment = treatment_charts(self.statistics, self.counting.unit)
-        return [*by_treatment, overview] if overview else by_treatment
-
-
-def render_report(
-    summaries: Sequence[Summary], counting: Counting, pictures: Sequence[DishPicture] = ()
-) -> str:
-    (summary,) = summaries
-    study = Study(summaries, counting)
+def render_report(study: Study) -> str:
+    (summary,) = study.summaries
     flagged, gaps = defaultdict(list), defaultdict(list)
     for counted in study.dishes:
         for flag in counted.flags:
@@ -73,7 +34,7 @@ def render_report(
         "report.html",
         study,
         summary=summary,
-        pictures=pictures,
+        pictures=dish_pictures(*study.evidence) if study.evidence else [],
         panels=dish_charts(study.dishes),
         flagged=flagged,
         gaps=sorted(gaps.items()),
@@ -92,7 +53,7 @@ def _render(template: str, study: Study, **values: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"fixed": _fixed, "figures": _figures, "p": _p_value, "points": _points}
+    environment.filters |= {"fixed": _fixed, "figures": _figures, "p": p_value, "points": _points}
     environment.globals |= {
         "flag_texts": FLAG_TEXTS,
         "measure_titles": MEASURE_TITLES,
@@ -120,7 +81,7 @@ def _figures(value: float | list[float] | None) -> str:
     return f"{value:.0f}" if 1e4 <= abs(value) < math.inf else f"{value:.4g}"
 
 
-def _p_value(p: float | None) -> str:
+def p_value(p: float | None) -> str:
     return "–" if p is None else "< 0.001" if p < 0.001 else f"{p:.3f}"
 
 

@@ -1,8 +1,8 @@
 """An experiment's results, put into the form that leaves the rig."""
 
-import time
 from collections import defaultdict
 from collections.abc import Iterator
+from datetime import datetime, timezone
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,6 @@ from sproutwatch.files import natural_order
 from sproutwatch.germination.caveats import Caveat
 from sproutwatch.germination.treatments import Statistics
 from sproutwatch.pipeline.results import DishResult, Results
-from sproutwatch.reports.groups import treatment_statistics
 from sproutwatch.reports.summary_model import (
     SCHEMA,
     DishSummary,
@@ -43,7 +42,7 @@ def summarise(store: Store, results: Results) -> Summary:
         running=experiment.running,
         revision=experiment.revision,
         run=results.run,
-        made_at=iso_utc(time.time()),
+        made_at=datetime.now(timezone.utc).replace(microsecond=0),
         captures=len(results.captures),
         last_capture_at=iso_utc(last.at_s) if last and results.dated else None,
         models=results.models,
@@ -54,8 +53,7 @@ def summarise(store: Store, results: Results) -> Summary:
     )
 
 
-def with_statistics(summary: Summary) -> Summary:
-    statistics = treatment_statistics([summary])
+def with_statistics(summary: Summary, statistics: Statistics | None) -> Summary:
     return summary.model_copy(update={"statistics": statistics and _brief(statistics)})
 
 

@@ -20,8 +20,9 @@ def write_summary(store: Store, experiment_id: str) -> Path:
     """Returns `summary.json`, which is written last: the rest is at least as new."""
     experiment = find_experiment(store, experiment_id)
     folder = store.folder / "summaries" / experiment.id
-    summary = write_outputs(store, load_results(store, experiment), folder)
-    write_atomically(folder / "summary.json", with_statistics(summary).to_json())
+    study = write_outputs(store, load_results(store, experiment), folder)
+    summary = with_statistics(study.summaries[0], study.statistics)
+    write_atomically(folder / "summary.json", summary.to_json())
     return folder / "summary.json"
 
 

@@ -1,10 +1,10 @@
 """What `summary.json` holds. Every table and figure can be made again from it, off the rig."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Final, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.germination.caveats import Caveat
@@ -13,7 +13,7 @@ from sproutwatch.germination.survival import SeedOnset
 from sproutwatch.germination.treatments import Comparison
 from sproutwatch.pipeline.results import DISH_FLAGS, FLAWS
 
-SCHEMA = 1
+SCHEMA: Final = 1
 FLAG_TEXTS = {
     **DISH_FLAGS,
     **{flaw: f"the latest frame gave no evidence: {text}" for flaw, text in FLAWS.items()},
@@ -126,7 +126,7 @@ class Summary(_Part):
     running: bool
     revision: int
     run: int
-    made_at: str
+    made_at: AwareDatetime
     captures: int
     last_capture_at: str | None
     models: tuple[str, ...]
@@ -142,6 +142,11 @@ class Summary(_Part):
     @property
     def model(self) -> str:
         return "+".join(self.models)
+
+    @property
+    def progress(self) -> tuple[int, int]:
+        """Greater for the later of two summaries of one experiment, whatever the rig's clock."""
+        return self.revision, self.captures
 
     def to_json(self) -> bytes:
         """Keys at their default are left out, which spares a third of the size."""

@@ -60,6 +60,14 @@ def write_designs(store: Store, experiment_id: str, designs: Iterable[DishDesign
         update_experiment(store, experiment_id)
 
 
+def remove_designs(store: Store, experiment_id: str, dishes: Iterable[str]) -> None:
+    sql = "DELETE FROM designs WHERE experiment = ? AND dish = ?"
+    with store.transaction():
+        for dish in dishes:
+            store.execute(sql, experiment_id, dish)
+        update_experiment(store, experiment_id)
+
+
 def read_corrections(store: Store, experiment_id: str) -> list[Correction]:
     """Those in force, oldest first."""
     sql = """SELECT dish, x, y, kind, frame, reason, id FROM corrections

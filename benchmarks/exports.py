@@ -1,0 +1,49 @@
+"""Time the nightly summary and each export, start-up included, on a 2-day and a 14-day store.
+
+python -m benchmarks.exports [FORMAT...]
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from tests.edge.reports.stores import make_store, random_dishes
+
+TREATMENTS = ["water", "NaCl 50 mM", "NaCl 100 mM"]
+FORMATS = ["dishes", "hill", "xlsx", "report", "svg", "pdf", "video", "webm"]
+
+
+def measure(title: str, arguments: list[str], written: Path) -> None:
+    started_s = time.perf_counter()
+    child = subprocess.Popen([sys.executable, "-m", *arguments], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        sys.exit(f"{title} failed")
+    print(
+        f"  {title:8} {time.perf_counter() - started_s:5.1f} s"
+        f" {usage.ru_utime + usage.ru_stime:5.1f} s CPU {usage.ru_maxrss / 1024:4.0f} MB peak"
+        f" {written.stat().st_size / 1000:7.0f} kB",
+        flush=True,
+    )
+
+
+def main(formats: list[str]) -> None:
+    from sproutwatch.reports.exports import FORMATS as KNOWN
+
+    for days, seeds in ((2, 10), (14, 50)):
+        print(f"{days} days at 30 min, 12 dishes of {seeds} seeds")
+        with tempfile.TemporaryDirectory() as name:
+            folder, dishes = Path(name), random_dishes(TREATMENTS, seeds, typical_h=10 * days)
+            make_store(folder, dishes, hours=24 * days, every_h=0.5, id="test").close()
+            written = folder / "summaries/test/summary.json"
+            measure("summary", ["sproutwatch.reports.summary", name, "test"], written)
+            for key in formats:
+                arguments = ["sproutwatch", "export", "--data", name, "--out", name, "--format"]
+                measure(key, [*arguments, key], folder / KNOWN[key].file_name)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or FORMATS)

@@ -1,0 +1,115 @@
+"""One experiment or several, as a reader asks to see them."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from sproutwatch.errors import SproutwatchError
+from sproutwatch.files import natural_order
+from sproutwatch.germination.treatments import Statistics
+from sproutwatch.pipeline.results import Results
+from sproutwatch.pipeline.tracking import load_results
+from sproutwatch.reports.charts import Chart, overview_chart, treatment_charts
+from sproutwatch.reports.counted import CountedDish, Counting
+from sproutwatch.reports.groups import FACTORS, group_name, telling_factors, treatment_statistics
+from sproutwatch.reports.summarising import summarise
+from sproutwatch.reports.summary_model import FLAG_TEXTS, Summary, read_summary
+from sproutwatch.store.database import DATABASE_NAME, Store
+from sproutwatch.store.experiments import list_experiments
+
+
+@dataclass(frozen=True)
+class Study:
+    """`by` overrides the grouping. Only a study with its `evidence` can show pictures."""
+
+    summaries: Sequence[Summary]
+    counting: Counting = field(default_factory=Counting)
+    by: Sequence[str] = ()
+    evidence: tuple[Store, Results] | None = None
+
+    def __post_init__(self) -> None:
+        for step_h in {d.grid.every_h for s in self.summaries for d in s.dishes if d.seeds}:
+            self.counting.check(step_h)
+
+    @classmethod
+    def of(cls, store: Store, results: Results, counting: Counting | None = None) -> "Study":
+        return cls([summarise(store, results)], counting or Counting(), evidence=(store, results))
+
+    @cached_property
+    def dishes(self) -> list[CountedDish]:
+        return [CountedDish(d, self.counting) for s in self.summaries for d in s.dishes]
+
+    @cached_property
+    def groups(self) -> list[str]:
+        factors = self.by or telling_factors([counted.dish for counted in self.dishes])
+        return [group_name(counted.dish, factors) for counted in self.dishes]
+
+    @cached_property
+    def statistics(self) -> Statistics | None:
+        return treatment_statistics(self.summaries, self.counting, self.by)
+
+    @property
+    def running(self) -> bool:
+        return any(summary.running for summary in self.summaries)
+
+    def required_statistics(self) -> Statistics:
+        if self.statistics is None:
+            raise SproutwatchError(
+                "no dish has a treatment; give them one with `experiment design`"
+            )
+        return self.statistics
+
+    def warnings(self) -> Iterator[str]:
+        """Where the design and the pictures disagree, or the counting leaves something out."""
+        for counted in self.dishes:
+            dish = counted.dish
+            if "seed_count_differs" in dish.flags:
+                yield f"{dish.dish}: {dish.seeds_sown} seeds sown, but {dish.seeds_found} found"
+        for flag in ("not_found", "ended_early", "germinated_later"):
+            names = [counted.dish.dish for counted in self.dishes if flag in counted.flags]
+            if names and any(summary.captures for summary in self.summaries):
+                yield f"{', '.join(names)}: {FLAG_TEXTS[flag]}"
+
+    def charts(self) -> list[Chart]:
+        overview = overview_chart(self.dishes, self.groups)
+        by_treatment = treatment_charts(self.statistics, self.counting.unit)
+        return [*by_treatment, overview] if overview else by_treatment
+
+
+def parse_factors(text: str) -> list[str]:
+    factors = text.lower().replace(",", " ").split()
+    if not set(factors) <= set(FACTORS):
+        raise SproutwatchError(f"--by takes any of {', '.join(FACTORS)}, not {text!r}")
+    return factors
+
+
+def gather_summaries(paths: Sequence[Path], keys: Sequence[str] = ()) -> list[Summary]:
+    """From data folders, summary files and folders of them; `keys` are ids or names to keep.
+
+    An experiment that is met twice counts once, or its dishes would be their own replicates.
+    """
+    newest: dict[str, Summary] = {}
+    for summary in (summary for path in paths for summary in _summaries_at(path, keys)):
+        if not keys or {summary.experiment, summary.name} & set(keys):
+            earlier = newest.get(summary.experiment, summary)
+            newest[summary.experiment] = max(earlier, summary, key=lambda s: s.progress)
+    met = {key for summary in newest.values() for key in (summary.experiment, summary.name)}
+    if missing := [key for key in keys if key not in met]:
+        raise SproutwatchError(f"no experiment is called {' or '.join(missing)}")
+    return list(newest.values())
+
+
+def _summaries_at(path: Path, keys: Sequence[str]) -> Iterator[Summary]:
+    if not path.is_dir():
+        yield read_summary(path)
+    elif (path / DATABASE_NAME).exists():
+        with closing(Store(path)) as store:
+            for experiment in list_experiments(store):
+                if not keys or {experiment.id, experiment.name} & set(keys):
+                    yield summarise(store, load_results(store, experiment))
+    elif files := sorted(path.rglob("summary.json"), key=natural_order):
+        yield from map(read_summary, files)
+    else:
+        raise SproutwatchError(f"{path} holds neither {DATABASE_NAME} nor any summary.json")
