@@ -85,9 +85,9 @@ def _censoring(dishes: Sequence[DishOnsets], before_h: float) -> Iterator[Caveat
     if widths_h:
         yield Caveat(
             "wide_intervals",
-            f"Onsets in the dark, in a gap or before the first picture: {len(widths_h)}, known "
-            f"only to within {max(widths_h):.3g} h at worst. The measures spread them over that "
-            "time; the indices count them at its end.",
+            f"Onsets in a stretch with no picture (a night, a gap, sparse frames): "
+            f"{len(widths_h)}, known only to within {max(widths_h):.3g} h at worst. The means "
+            "spread them over that time; the indices count them at its end.",
         )
     if lost:
         yield Caveat(

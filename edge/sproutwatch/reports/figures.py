@@ -96,7 +96,7 @@ def _add_legend(axes: Axes, chart: Chart) -> None:
     if names := [line.label for line in chart.legend]:
         axes.legend(
             [drawn[name] for name in names],
-            [textwrap.fill(name, 24, max_lines=3) for name in names],
+            [textwrap.fill(name, 28, max_lines=3) for name in names],
             loc="upper left",
             bbox_to_anchor=(1, 1),
             frameon=False,

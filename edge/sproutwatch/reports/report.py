@@ -75,7 +75,7 @@ def _fixed(value: float | None, decimals: int = 1) -> str:
 def _figures(value: float | list[float] | None) -> str:
     """Four significant figures, without an exponent where that is short."""
     if isinstance(value, list):
-        return "; ".join(map(_figures, value[:3])) + ("…" if len(value) > 3 else "") or "–"
+        return "; ".join([*map(_figures, value[:3]), *["…"] * (len(value) > 3)]) or "–"
     if value is None:
         return "–"
     return f"{value:.0f}" if 1e4 <= abs(value) < math.inf else f"{value:.4g}"

@@ -44,6 +44,7 @@ def summarise(store: Store, results: Results) -> Summary:
         run=results.run,
         made_at=datetime.now(timezone.utc).replace(microsecond=0),
         captures=len(results.captures),
+        usual_spacing_h=_usual_spacing_h(results),
         last_capture_at=iso_utc(last.at_s) if last and results.dated else None,
         models=results.models,
         software=results.software,
@@ -65,6 +66,15 @@ def _brief(statistics: Statistics) -> SummaryStatistics:
         comparisons=statistics.comparisons,
         caveats=statistics.caveats,
     )
+
+
+def _usual_spacing_h(results: Results) -> float | None:
+    """It may be longer than the grid's step, as when only every fifth frame was kept."""
+    series = defaultdict(list)
+    for capture in results.captures.values():
+        series[capture.frame.series].append(capture.at_s)
+    steps_s = [step_s for times_s in series.values() for step_s in np.diff(times_s)]
+    return float(f"{np.median(steps_s) / HOUR_S:.3g}") if steps_s else None
 
 
 def _stated(design: DishDesign) -> dict[str, Any]:

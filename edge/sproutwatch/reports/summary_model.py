@@ -128,6 +128,7 @@ class Summary(_Part):
     run: int
     made_at: AwareDatetime
     captures: int
+    usual_spacing_h: float | None
     last_capture_at: str | None
     models: tuple[str, ...]
     software: tuple[str, ...]
