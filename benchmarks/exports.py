@@ -13,7 +13,7 @@ from pathlib import Path
 from tests.edge.reports.stores import make_store, random_dishes
 
 TREATMENTS = ["water", "NaCl 50 mM", "NaCl 100 mM"]
-FORMATS = ["dishes", "hill", "xlsx", "report", "svg", "pdf", "video", "webm"]
+FORMATS = ["dishes", "hill", "xlsx", "report", "pdf", "video"]
 
 
 def measure(title: str, arguments: list[str], written: Path) -> None:

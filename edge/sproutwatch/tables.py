@@ -7,7 +7,7 @@ import numbers
 import re
 import zipfile
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -19,6 +19,7 @@ from sproutwatch.files import atomic_path
 MAX_FILE_MB = 20
 _MAX_UNPACKED_MB = 100
 _HEADER_WITHIN_ROWS = 50
+_EXCEL_COLUMNS = 16_384
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 # Apostrophes before the sign are matched too, so that adding one can always be undone.
@@ -54,7 +55,8 @@ class Table:
         text, name = row.cells[column].replace("−", "-"), self.header[column]
         if not _NUMBER.fullmatch(text):
             raise self.error(
-                row, f"column {name!r} needs a number, not {text or 'an empty cell'!r}"
+                row,
+                f"column {name!r} needs a number, not {repr(text) if text else 'an empty cell'}",
             )
         if _MAYBE_THOUSANDS.fullmatch(text) and self._decimal_marks != {text[-4]}:
             raise self.error(
@@ -97,6 +99,14 @@ def read_table(path: Path, header_names: Collection[str], sheet: str | None = No
         wanted = " or ".join(repr(name) for name in header_names)
         raise SproutwatchError(f"{path} has no header row with a column named {wanted}")
     return _assemble(path, lines, at, delimiter)
+
+
+def without_total(table: Table) -> tuple[Table, list[str]]:
+    """A spreadsheet's closing sum is not a dish."""
+    if len(table.rows) < 3 or table.rows[-1].cells[0].lower() not in ("total", "totals", "sum"):
+        return table, []
+    warning = f"{table.path}, row {table.rows[-1].number}: left out as a total"
+    return replace(table, rows=table.rows[:-1]), [warning]
 
 
 def _find_header(lines: Iterable[list[str]], names: Collection[str]) -> tuple[tuple[int, int], int]:
@@ -213,11 +223,18 @@ def write_workbook(
 ) -> None:
     """Atomically write `{title: (header, rows)}`: numbers as numbers, text never as a formula."""
     from openpyxl import Workbook
+    from openpyxl.utils import get_column_letter
 
     book = Workbook(write_only=True)
     for title, (header, rows) in sheets.items():
         sheet = book.create_sheet(title)
-        sheet.freeze_panes = "A2"
+        if len(header) > _EXCEL_COLUMNS:
+            raise SproutwatchError(
+                f"sheet {title} has more columns than Excel allows; count less often"
+            )
+        sheet.freeze_panes = "B2"
+        for column, name in enumerate(header, 1):
+            sheet.column_dimensions[get_column_letter(column)].width = max(len(str(name)) + 2, 9)
         for row in (header, *rows):
             sheet.append([_excel_cell(sheet, value) for value in row])
     with atomic_path(path) as partial:

@@ -89,19 +89,18 @@ def analyze(
     typer.echo(f"Wrote seeds.csv, dishes.csv, counts.csv and report.html to {out}")
 
 
-def _sown_at_s(text: str, recording: "Recording", zone_name: str | None) -> float:
-    from sproutwatch.times import find_zone, parse_duration_s, parse_instant_s
+def _sown_at_s(text: str, recording: "Recording", zone_name: str | None) -> float | None:
+    from sproutwatch.pipeline.design import parse_sowing
+    from sproutwatch.times import find_zone
 
-    first_s = recording.shots[0].at_s
-    if text.strip().rstrip("smhd") == "0":
-        return first_s
-    if text.strip().lower().endswith(("s", "m", "min", "h", "d")):
-        return first_s - parse_duration_s(text)
+    sowing = parse_sowing(text, find_zone(zone_name))
+    if sowing is None or sowing.relative:
+        return sowing and recording.shots[0].at_s + sowing.seconds
     if not recording.dated:
         raise SproutwatchError(
             "these frames have no dates; give --sown-at as the time before the first, like 2h or 0"
         )
-    return parse_instant_s(text, find_zone(zone_name))
+    return sowing.seconds
 
 
 def _describe(recording: "Recording", sown_at_s: float | None) -> None:

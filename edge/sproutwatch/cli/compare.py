@@ -1,7 +1,7 @@
 """`sproutwatch compare`: treatments across experiments and rigs."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -41,29 +41,38 @@ def compare(
 
 
 def _show(study: "Study") -> None:
-    from sproutwatch.cli.showing import console, show_table
-    from sproutwatch.reports.report import p_value
+    from sproutwatch.cli.showing import console
     from sproutwatch.reports.treatment_sheets import means_sheet, tests_sheet
 
     statistics = study.required_statistics()
-    tests, means = tests_sheet(study)[1], means_sheet(study)[1]
     if statistics.treatments:
         grid = f"every {statistics.every_h:g} h up to {statistics.until_h:g} h"
-        typer.echo(f"{len(statistics.dishes)} dishes, counted {grid}. Intervals are 95%.\n")
-        rows = [[r[2], r[0], r[3], r[4], r[6], r[7]] for r in means if r[1] == "measure"]
-        rows = sorted((row for row in rows if "_sown_" not in row[0]), key=lambda row: row[0])
-        show_table(("measure", "treatment", "dishes", "mean", "low", "high"), rows)
-    if tests:
-        typer.echo()
-        show_table(
-            ("measure", "comparison", "difference", "low", "high", "p (Holm for pairs)", ""),
-            (
-                [
-                    *(r[0], f"{r[3]} − {r[2]}" if r[1] == "pair" else "overall", r[4], r[6], r[7]),
-                    *(p_value(r[12] if r[1] == "pair" else r[11]), r[13] or ""),
-                ]
-                for r in tests
-            ),
-        )
+        typer.echo(f"{len(statistics.dishes)} dishes, counted {grid}. Intervals are 95%.")
+    means = [r for r in _records(*means_sheet(study)) if r["kind"] == "measure"]
+    means = sorted((r for r in means if "_sown_" not in r["name"]), key=lambda r: r["name"])
+    _show_columns(means, ("name", "treatment", "dishes", "mean", "low", "high"))
+    tests = _records(*tests_sheet(study))
+    for row in tests:
+        row["test"] = f"{row['second']} − {row['first']}" if row["first"] else row["test"]
+    columns = ("measure", "test", "difference", "low", "high", "p", "p_adjusted", "reason")
+    _show_columns(tests, columns)
     for caveat in statistics.caveats:
         console().print(f"note: {caveat.text}", soft_wrap=True)
+
+
+def _records(header: list[str], rows: list[list[Any]]) -> list[dict[str, Any]]:
+    return [dict(zip(header, row, strict=True)) for row in rows]
+
+
+def _show_columns(records: list[dict[str, Any]], columns: tuple[str, ...]) -> None:
+    from sproutwatch.cli.showing import show_table
+    from sproutwatch.reports.report import fixed, p_value
+
+    def shown(column: str, value: Any) -> Any:
+        if column in ("p", "p_adjusted"):
+            return p_value(value)
+        return fixed(value, 2) if isinstance(value, float) else value
+
+    if records:
+        typer.echo()
+        show_table(columns, ([shown(name, row[name]) for name in columns] for row in records))

@@ -25,7 +25,8 @@ _Seed = Annotated[int | None, typer.Option(help="Only this seed, by its number i
 def design(
     file: Annotated[Path | None, typer.Argument(help=_SHEET_HELP)] = None,
     dish: Annotated[
-        list[str] | None, typer.Option(help="The dishes that the options describe: A1,A2.")
+        list[str] | None,
+        typer.Option(help="The dishes that the options describe: A1,A2, or `all`."),
     ] = None,
     species: _Text = None,
     lot: _Text = None,
@@ -61,6 +62,8 @@ def design(
     stated |= {} if sown_at is None else {"sown_at": library.parse_sowing(sown_at, zone)}
     editing = bool(file or stated or forget)
     results = _results(store, experiment, editing)
+    if names == ["all"] and not (names := [found.name for found in results.dishes]):
+        raise SproutwatchError("no dish has been found yet; name them, like --dish A1,A2")
     with store.transaction():
         if file:
             enter_design(store, results, library.read_design(file, zone, sheet))

@@ -14,7 +14,7 @@ from sproutwatch.pipeline.lifecycle import check_sown_at
 from sproutwatch.pipeline.results import Results, SeedResult
 from sproutwatch.store import experiments
 from sproutwatch.store.database import Store
-from sproutwatch.tables import Row, Table, header_key, read_table
+from sproutwatch.tables import Row, Table, header_key, read_table, without_total
 from sproutwatch.times import HOUR_S, parse_duration_s, parse_instant_s
 
 COLUMNS = {
@@ -29,6 +29,7 @@ COLUMNS = {
 }
 MAX_SEEDS_SOWN = 100_000
 _NAMES = [name for names in COLUMNS.values() for name in names]
+_INVISIBLE = re.compile(r"[\x00-\x1f\u200b\ufeff]")
 _NO_VALUE = ("", "na", "n/a", "-", "–")
 _NOT_EXCLUDED = (*_NO_VALUE, "no", "n", "false", "0")
 
@@ -61,10 +62,10 @@ def parse_sowing(text: str, zone: tzinfo) -> Sowing | None:
 
 
 def read_design(path: Path, zone: tzinfo, sheet: str | None = None) -> Design:
-    table = read_table(path, _NAMES, sheet)
+    table, warnings = without_total(read_table(path, _NAMES, sheet))
     found = {key: table.column(*names) for key, names in COLUMNS.items()}
     columns = {key: at for key, at in found.items() if at is not None}
-    warnings = [_ignored(table, at) for at in range(len(table.header)) if at not in found.values()]
+    warnings += [_ignored(table, at) for at in range(len(table.header)) if at not in found.values()]
     dish_at = columns.pop("dish", None)
     if dish_at is None or not columns or not table.rows:
         raise SproutwatchError(
@@ -92,7 +93,8 @@ def _ignored(table: Table, column: int) -> str:
 
 
 def _value(table: Table, row: Row, key: str, column: int, zone: tzinfo) -> Any:
-    text = " ".join(row.cells[column].split())
+    # What cannot be seen must not make two treatments of one.
+    text = " ".join(_INVISIBLE.sub(" ", row.cells[column]).split())
     if key == "seeds_sown":
         seeds = None if text.lower() in _NO_VALUE else table.number(row, column)
         if seeds is not None and not (seeds.is_integer() and 1 <= seeds <= MAX_SEEDS_SOWN):

@@ -9,6 +9,7 @@ from sproutwatch import __version__
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.experiment import Experiment, Layout
 from sproutwatch.pipeline.looking import look_at_frame, on_all_cores
+from sproutwatch.pipeline.setups import layout_at
 from sproutwatch.store.database import Store
 from sproutwatch.store.experiments import update_experiment
 from sproutwatch.store.frames import Frame, list_frames
@@ -89,7 +90,7 @@ def reanalyse(
     layout = _layout(store, frames[-1])
 
     def look(frame: Frame) -> tuple[Frame, Look]:
-        seen = look_at_frame(store, frame, model, layout)
+        seen = look_at_frame(store, frame, model, layout_at(store, frame.id, layout))
         on_frame()
         return frame, seen
 

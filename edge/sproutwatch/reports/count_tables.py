@@ -9,7 +9,7 @@ import numpy as np
 
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.reports.count_layouts import NOT_COUNTED, SEEDS_NAMES, Tally, read_tally
-from sproutwatch.tables import Table, read_table
+from sproutwatch.tables import Table, read_table, without_total
 
 # New counts that hold or rise this many times running, to the very end, are hardly ever real.
 _TELLING_STEPS = 3
@@ -47,7 +47,7 @@ def read_counts(
     sheet: str | None = None,
 ) -> CountTable:
     """Read a wide or long table. With `cumulative` None, counts are new ones unless in doubt."""
-    table, warnings = _without_total(read_table(path, SEEDS_NAMES, sheet))
+    table, warnings = without_total(read_table(path, SEEDS_NAMES, sheet))
     tally = read_tally(table, table_unit)
     if cumulative is None:
         cumulative = tally.says_cumulative or _stated_cumulative(table)
@@ -69,14 +69,6 @@ def _stated_cumulative(table: Table) -> bool | None:
     if len(stated) > 1 or stated - {"partial", "cumulative"}:
         raise SproutwatchError(f"{table.path}: counted_as must be all partial or all cumulative")
     return stated == {"cumulative"} if stated else None
-
-
-def _without_total(table: Table) -> tuple[Table, list[str]]:
-    """A spreadsheet's closing sum is not a dish."""
-    if len(table.rows) < 3 or table.rows[-1].cells[0].lower() not in ("total", "totals", "sum"):
-        return table, []
-    warning = f"{table.path}, row {table.rows[-1].number}: left out as a total"
-    return replace(table, rows=table.rows[:-1]), [warning]
 
 
 def _refuse(path: Path, tally: Tally, wrong: np.ndarray, problem: str) -> None:

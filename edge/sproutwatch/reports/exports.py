@@ -20,9 +20,11 @@ class Format(NamedTuple):
     file_name: str
     description: str
     write: Writer
-    needs: str = ""  # "design" or "pictures"
+    needs: str = ""  # "counts", "design" or "pictures"
 
     def suits(self, study: Study) -> bool:
+        if self.needs == "counts":
+            return bool(study.charts())
         if self.needs == "pictures":
             return study.evidence is not None
         return self.needs != "design" or study.statistics is not None
@@ -96,8 +98,8 @@ FORMATS: dict[str, Format] = {
     },
     "xlsx": Format("results.xlsx", "an Excel workbook of the main tables", _workbook),
     "report": Format("report.html", "the report", _report),
-    "svg": Format("curves.svg", "the curves, for a drawing program", _figures),
-    "pdf": Format("curves.pdf", "the curves, a page each, and every dish", _figures),
+    "svg": Format("curves.svg", "the curves, for a drawing program", _figures, "counts"),
+    "pdf": Format("curves.pdf", "the curves, a page each, and every dish", _figures, "counts"),
     "video": Format("timelapse.mp4", "annotated time-lapse, for players", _video, "pictures"),
     "webm": Format("timelapse.webm", "annotated time-lapse, for browsers", _video, "pictures"),
 }

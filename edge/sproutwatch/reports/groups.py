@@ -76,6 +76,7 @@ def _caveats(summaries: Sequence[Summary], factors: Sequence[str]) -> Iterator[C
     ]
     kept = [(name, s, d) for name, s, d in named if not d.excluded]
     used = [(name, s, d) for name, s, d in kept if group_name(d, factors)]
+    rigs = sorted({summary.rig or "unnamed" for _, summary, _ in used})
     found = {
         ("excluded", "Excluded"): [f"{n} ({d.excluded})" for n, _, d in named if d.excluded],
         ("no_design", "Left out, having no design"): [
@@ -93,6 +94,9 @@ def _caveats(summaries: Sequence[Summary], factors: Sequence[str]) -> Iterator[C
         ("rig_unknown", "Taken to be from one rig, as they name none"): [
             s.name or s.experiment for s in summaries if not s.rig and len(summaries) > 1
         ],
+        ("rigs_pooled", "Differences are within rigs, but means and curves pool them"): (
+            rigs if len(rigs) > 1 else []
+        ),
         ("so_far", "Values are so far; still running"): list(
             {s.name or s.experiment: None for _, s, _ in used if s.running}
         ),

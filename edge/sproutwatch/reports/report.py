@@ -53,7 +53,7 @@ def _render(template: str, study: Study, **values: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"fixed": _fixed, "figures": _figures, "p": p_value, "points": _points}
+    environment.filters |= {"fixed": fixed, "figures": _figures, "p": p_value, "points": _points}
     environment.globals |= {
         "flag_texts": FLAG_TEXTS,
         "measure_titles": MEASURE_TITLES,
@@ -66,18 +66,20 @@ def _render(template: str, study: Study, **values: Any) -> str:
     return environment.get_template(template).render(values)
 
 
-def _fixed(value: float | None, decimals: int = 1) -> str:
+def fixed(value: float | None, decimals: int = 1) -> str:
     if value is None:
         return "–"
     return f"{round(value, decimals) + 0.0:.{decimals}f}".replace("-", "−")
 
 
 def _figures(value: float | list[float] | None) -> str:
-    """Four significant figures, without an exponent where that is short."""
+    """Four significant figures, or three for small values, in at most seven characters."""
     if isinstance(value, list):
         return "; ".join([*map(_figures, value[:3]), *["…"] * (len(value) > 3)]) or "–"
     if value is None:
         return "–"
+    if 0 < abs(value) < 0.01:
+        return f"{value:.2e}".replace("e-0", "e-").replace("-", "−")
     return f"{value:.0f}" if 1e4 <= abs(value) < math.inf else f"{value:.4g}"
 
 

@@ -122,10 +122,10 @@ def _notes(results: Results) -> Iterator[Caveat]:
         yield Caveat("seedless", f"No seeds were found in {cells}: empty, or the seeds too small.")
     if len(results.models) > 1:
         yield Caveat("models_differ", "The model was changed during this experiment.")
-    problems = [(c.problem, f"capture {c.number}") for c in results.captures.values() if c.problem]
+    problems = [(c.problem, str(c.number)) for c in results.captures.values() if c.problem]
     yield from _by_cause("bad_frame", "No evidence from", problems)
     failures = [(cause, iso_utc(at_s)) for at_s, cause in results.failed_captures]
-    yield from _by_cause("failed_capture", "No picture at", failures)
+    yield from _by_cause("failed_capture", "No picture from", failures)
 
 
 def _by_cause(code: str, opening: str, events: list[tuple[str, str]]) -> Iterator[Caveat]:
@@ -134,7 +134,9 @@ def _by_cause(code: str, opening: str, events: list[tuple[str, str]]) -> Iterato
     for cause, place in events:
         places[cause].append(place)
     for cause, at in list(places.items())[:_MOST_NOTES_OF_A_KIND]:
-        more = f" and {len(at) - 1} more, the last being {at[-1]}" if len(at) > 2 else ""
-        yield Caveat(code, f"{opening} {at[0] if more else ' and '.join(at)}{more}: {cause}.")
+        which = (
+            f"{len(at)} captures, from {at[0]} to {at[-1]}" if len(at) > 1 else f"capture {at[0]}"
+        )
+        yield Caveat(code, f"{opening} {which}: {cause}.")
     if rest := sum(map(len, list(places.values())[_MOST_NOTES_OF_A_KIND:])):
         yield Caveat(code, f"{opening} {rest} more captures, for other causes.")

@@ -48,7 +48,7 @@ def test_a_sheet_is_read_as_people_save_it(sheet, tmp_path):
     book.active["D2"] = datetime.fromisoformat("2026-05-04 06:00")
     book.save(tmp_path / "design.xlsx")
     assert read_design(tmp_path / "design.xlsx", timezone.utc).dishes == STATED
-    for text in (CLEAN, saved + "A2; NaCl ;6;NA\n"):
+    for text in (CLEAN, saved + "A2; NaCl\u200b ;6;NA\nTotal;;11;\n"):
         assert read_design(sheet(text), timezone.utc).dishes == STATED
 
 
@@ -118,7 +118,7 @@ def test_a_design_can_be_entered_before_any_picture(tmp_path, sheet):
 
 
 def test_exclusions_have_reasons_and_can_be_undone(store):
-    edit(store, "design", "--dish", "A1,A2", "--treatment", "water")
+    edit(store, "design", "--dish", "all", "--treatment", "water")
     edit(store, "exclude", "a1", "--seed", 5, "--reason", "cracked")
     edit(store, "exclude", "A1", "--seed", 1, "--reason", "grit")
     edit(store, "exclude", "A2", "--reason", "mould")

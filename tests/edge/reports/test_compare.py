@@ -31,7 +31,12 @@ def test_confounding_and_different_models_and_grids_are_said(tmp_path):
     rig(tmp_path, "one", {"water": 0})
     rig(tmp_path, "two", {"salt": 4}, every_h=2).execute("UPDATE looks SET model = 'other'")
     printed = command("compare", tmp_path / "one", tmp_path / "two").stdout
-    for words in ("confounded with rig", "different models (made-up, other)", "all use 2 h"):
+    for words in (
+        "confounded with rig",
+        "different models (made-up, other)",
+        "all use 2 h",
+        "pool them: one, two",
+    ):
         assert words in printed
 
 

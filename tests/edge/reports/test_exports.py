@@ -143,3 +143,10 @@ def test_what_cannot_be_exported_is_named(exported, tmp_path, options, cause):
     with pytest.raises(SproutwatchError, match=cause):
         command("export", "--data", exported.parent, "--out", tmp_path, *options)
     assert not list(tmp_path.iterdir())
+
+
+def test_an_experiment_with_no_dish_exports_empty_tables(tmp_path):
+    make_store(tmp_path, {}, 2)
+    command("export", "--data", tmp_path, "--out", tmp_path / "out")
+    assert rows_of(tmp_path / "out/dishes.csv") == []
+    assert not (tmp_path / "out/curves.svg").exists()
