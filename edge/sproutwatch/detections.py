@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 CLASSES = ("ungerminated", "germinated")
-# The public germination labels leave about this much room round a seed, so every box here does.
+# Boxes leave this much room round a seed, since the public germination labels are loose too.
 BOX_MARGIN_PX = 8.0
 
 

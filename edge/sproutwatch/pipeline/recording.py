@@ -1,12 +1,10 @@
 """A folder of pictures as a time-lapse: which bench each shows, and when."""
 
-import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from itertools import pairwise
-from os.path import commonpath
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -21,6 +19,7 @@ from sproutwatch.pipeline.picture_times import (
     time_in_exif,
     time_in_name,
 )
+from sproutwatch.pipeline.series import label_series, label_timed, split_counter
 from sproutwatch.tables import read_table
 from sproutwatch.times import HOUR_S, find_zone, parse_instant_s
 
@@ -76,6 +75,8 @@ def read_recording(
     for kind, label, reader in readers:
         if source in (None, kind) and (timed := {p: t for p in paths if (t := reader(p))}):
             skipped = [_why_untimed(path, label) for path in paths if path not in timed]
+            if len({time.rest for time in timed.values()}) == 1:  # no running number to follow
+                timed = dict(sorted(timed.items(), key=lambda item: item[1].moment.timestamp()))
             return _in_order(_from_clock(timed, zone, bool(zone_name)), label, True, skipped)
     if source in ("name", "exif"):
         raise SproutwatchError(f"no picture in {folder} has a time in its {source}")
@@ -100,7 +101,7 @@ def _from_clock(timed: dict[Path, Timed], zone: tzinfo, zone_given: bool) -> lis
             f"the clocks changed in {zone} during this recording; give the camera's --timezone, "
             "or UTC if its clock did not change"
         )
-    labels = _series_labels(list(timed), [time.rest for time in timed.values()])
+    labels = label_timed(list(timed), [time.rest for time in timed.values()])
     last_s: dict[str, float] = {}
     shots = []
     for (path, time), label in zip(timed.items(), labels, strict=True):
@@ -121,7 +122,7 @@ def _from_numbers(paths: list[Path], interval_s: float | None) -> list[Shot]:
             raise SproutwatchError(
                 f"the date in {path.name} may be day or month first; give --times"
             )
-    numbers, rests = _split_counter([path.stem for path in paths])
+    numbers, rests = split_counter([path.stem for path in paths])
     for path, number in zip(paths, numbers, strict=True):
         if number is None:
             raise SproutwatchError(
@@ -131,7 +132,7 @@ def _from_numbers(paths: list[Path], interval_s: float | None) -> list[Shot]:
         raise SproutwatchError(
             "the pictures have frame numbers but no times; give --interval, like 30m"
         )
-    labels = _label(paths, rests, list(zip(rests, numbers, strict=True)))
+    labels = label_series(paths, rests, list(zip(rests, numbers, strict=True)))
     sizes = Counter(labels)
     for path, label in zip(paths, labels, strict=True):
         if sizes[label] == 1 and len(paths) > 1:
@@ -168,59 +169,10 @@ def _from_table(path: Path, pictures: list[Path], zone: tzinfo) -> Recording:
     if not times_s:
         raise SproutwatchError(f"{path} lists no pictures")
     paths = sorted(times_s, key=times_s.__getitem__)
-    labels = _series_labels(paths, [(time_in_name(p) or (0, p.stem))[1] for p in paths])
+    labels = label_timed(paths, [(time_in_name(p) or (0, p.stem))[1] for p in paths])
     shots = [Shot(p, times_s[p], label) for p, label in zip(paths, labels, strict=True)]
     skipped = [f"{p.name} is not in {path.name}" for p in pictures if p not in times_s]
     return _in_order(shots, path.name, hours_at is None, skipped)
-
-
-def _series_labels(paths: list[Path], rests: list[str]) -> list[str]:
-    """For pictures that have a time: what is left of the names, less any running number."""
-    numbers, bare = _split_counter(rests)
-    if len(set(zip([path.parent for path in paths], bare, numbers, strict=True))) == len(paths):
-        rests = bare
-    labels = _label(paths, rests, [path.name for path in paths])
-    # Names that are nearly all different, such as random ones, tell nothing about the bench.
-    return labels if len(set(labels)) <= len(paths) / 2 else [""] * len(paths)
-
-
-def _split_counter(names: list[str]) -> tuple[list[int | None], list[str]]:
-    """Each name's running number, which is the number that varies most, and the rest of it."""
-    found = [list(re.finditer(r"[0-9]+", name)) for name in names]
-    places = range(-1, -max(map(len, found)) - 1, -1)
-    variety = {at: len({int(m[at][0]) for m in found if len(m) >= -at}) for at in places}
-    at = max(variety, key=variety.__getitem__, default=-1)
-    counters = [matches[at] if len(matches) >= -at else None for matches in found]
-    pairs = zip(names, counters, strict=True)
-    rests = [name[: m.start()] + name[m.end() :] if m else name for name, m in pairs]
-    return [int(match[0]) if match else None for match in counters], rests
-
-
-def _label(paths: list[Path], rests: list[str], identities: list) -> list[str]:
-    """A name for each picture's series, or none if there is one series.
-
-    Folders count only where pictures in different ones would otherwise be mistaken for each other.
-    """
-    labels = [re.sub(r"(?i)(img|image|frame)?[-_ .]*$", "", rest).strip("-_ .") for rest in rests]
-    spellings = {label.casefold(): label for label in reversed(labels)}
-    labels = [spellings[label.casefold()] for label in labels]
-    if len(set(identities)) < len(paths) or _folders_overlap(paths):
-        root = Path(commonpath([path.parent for path in paths]))
-        keep = len(set(labels)) > 1
-        pairs = zip(paths, labels, strict=True)
-        labels = [
-            (p.parent.relative_to(root) / (label if keep else "")).as_posix() for p, label in pairs
-        ]
-    return labels if len(set(labels)) > 1 else [""] * len(paths)
-
-
-def _folders_overlap(paths: list[Path]) -> bool:
-    """Whether timestamps in one folder interleave with another's, as for a folder to each dish."""
-    times = sorted(
-        (t.moment.replace(tzinfo=None), p.parent) for p in paths if (t := time_in_name(p))
-    )
-    changes = sum(a[1] != b[1] for a, b in pairwise(times))
-    return changes >= len({folder for _, folder in times}) > 1
 
 
 def _in_order(shots: list[Shot], source: str, dated: bool, skipped: list[str]) -> Recording:

@@ -24,4 +24,6 @@ class ModelCard(BaseModel):
     size_multiple_px: int = 16
     min_score: float = 0.5
     min_seed_px: float = 10
+    # Added round each whole box, to match labels that leave more room than the training scenes.
+    box_pad_px: float = 0
     recipe: dict[str, Any] = {}

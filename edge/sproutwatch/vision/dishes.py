@@ -1,14 +1,16 @@
 """Naming the dishes in a frame by their cells, and cropping each to the model's scale."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from sproutwatch.errors import SproutwatchError
-from sproutwatch.experiment import DEFAULT_GRID, Layout, cell_name
+from sproutwatch.experiment import DEFAULT_GRID, Corner, Layout, cell_name
 from sproutwatch.vision.card import DISH_CROP_PX
-from sproutwatch.vision.outlines import Outline, find_outlines, shrink
+from sproutwatch.vision.outlines import Outline, Rims, find_rims, shrink
 
 DISH_RADIUS_PX = 300
 _PX_PER_MM = 2 * DISH_RADIUS_PX / 85
@@ -38,14 +40,16 @@ class Crop:
 def find_dishes(rgb: np.ndarray, layout: Layout) -> dict[str, Outline]:
     size_wh = np.array(rgb.shape[1::-1])
     if layout.shape == "tray":
-        return _tray_cells(size_wh, layout.grid or (1, 1))
+        return _tray_cells(size_wh, layout.grid or (1, 1), layout.a1_corner)
     grid = layout.grid or DEFAULT_GRID
-    outlines = _outlines(rgb, grid, layout)
-    if not outlines and layout.grid is None and (large := _outlines(rgb, (1, 1), layout)):
-        fits_wh = np.maximum(size_wh // (1.9 * large[0].radius_px), 1).astype(int).tolist()
-        return _name(large, size_wh, (1, 1) if len(large) == 1 else tuple(fits_wh))
+    rims = _rims(rgb, grid, layout)
+    # A small ring fits part of a large rim, so the two sizes compete.
+    if layout.grid is None and (large := _rims(rgb, (1, 1), layout)).merit > rims.merit:
+        columns, rows = np.maximum(size_wh // (1.9 * large.outlines[0].radius_px), 1).tolist()
+        rims, grid = large, (1, 1) if len(large.outlines) == 1 else (int(columns), int(rows))
     # Dishes that fill less than half of their cells need a search of their own.
-    return _name(outlines or _outlines(rgb, grid, layout, 0.45), size_wh, grid)
+    outlines = rims.outlines or _rims(rgb, grid, layout, 0.45).outlines
+    return _name(_with_placed(outlines, layout, size_wh), size_wh, grid, layout.a1_corner)
 
 
 def model_zoom(outline: Outline, layout: Layout) -> float:
@@ -81,24 +85,41 @@ def cut_window(rgb: np.ndarray, corner_xy: np.ndarray, size_wh: np.ndarray) -> n
     return cv2.copyMakeBorder(inside, top, bottom, left, right, cv2.BORDER_REPLICATE)
 
 
-def _outlines(
-    rgb: np.ndarray, grid: tuple[int, int], layout: Layout, fill: float = 1.06
-) -> list[Outline]:
+def _rims(rgb: np.ndarray, grid: tuple[int, int], layout: Layout, fill: float = 1.06) -> Rims:
     cell_px = min(rgb.shape[1] / grid[0], rgb.shape[0] / grid[1])
-    return find_outlines(rgb, fill * cell_px / 2, layout.shape)
+    return find_rims(rgb, fill * cell_px / 2, layout.shape)
 
 
-def _tray_cells(size_wh: np.ndarray, grid: tuple[int, int]) -> dict[str, Outline]:
+def _with_placed(found: list[Outline], layout: Layout, size_wh: np.ndarray) -> list[Outline]:
+    outlines = found
+    for x, y, radius_px in layout.placed:
+        if x < size_wh[0] and y < size_wh[1]:
+            apart = [o for o in outlines if math.hypot(o.x - x, o.y - y) > radius_px]
+            outlines = [*apart, Outline(x, y, radius_px)]
+    return outlines
+
+
+def _cell(column: int, row: int, grid: Sequence[int], a1: Corner) -> str:
+    """`column` and `row` count from the picture's top left."""
+    return cell_name(
+        grid[0] - 1 - column if a1.endswith("right") else column,
+        grid[1] - 1 - row if a1.startswith("bottom") else row,
+    )
+
+
+def _tray_cells(size_wh: np.ndarray, grid: tuple[int, int], a1: Corner) -> dict[str, Outline]:
     width, height = (size_wh / grid).tolist()
     return {
-        cell_name(column, row): Outline((column + 0.5) * width, (row + 0.5) * height, width / 2)
+        _cell(column, row, grid, a1): Outline(
+            (column + 0.5) * width, (row + 0.5) * height, width / 2
+        )
         for row in range(grid[1])
         for column in range(grid[0])
     }
 
 
 def _name(
-    outlines: list[Outline], size_wh: np.ndarray, grid: tuple[int, ...]
+    outlines: list[Outline], size_wh: np.ndarray, grid: Sequence[int], a1: Corner
 ) -> dict[str, Outline]:
     if not outlines:
         return {}
@@ -109,7 +130,7 @@ def _name(
     neighbours_px = gaps_px[gaps_px < 3.7 * radius_px]
     pitch_px = float(np.median(neighbours_px)) if len(neighbours_px) else 2.07 * radius_px
     columns, rows = (_steps(lines[axis], pitch_px, grid[axis], size_wh[axis]) for axis in (0, 1))
-    named = {cell_name(*cell): o for *cell, o in zip(columns, rows, outlines, strict=True)}
+    named = {_cell(c, r, grid, a1): o for c, r, o in zip(columns, rows, outlines, strict=True)}
     if max(columns) >= grid[0] or max(rows) >= grid[1] or len(named) < len(outlines):
         raise GridError(
             f"{len(outlines)} dishes lie in {len(set(columns))} columns and {len(set(rows))} rows, "

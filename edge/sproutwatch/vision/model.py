@@ -79,6 +79,7 @@ class Model:
             raise SproutwatchError(f"the picture has more seeds than the limit of {MAX_SEEDS}")
         # A radicle only ever adds to the body's box.
         boxes = np.c_[np.minimum(boxes, bodies)[:, :2], np.maximum(boxes, bodies)[:, 2:]]
+        boxes += self.card.box_pad_px * np.array([-1, -1, 1, 1], np.float32)
         limits = np.array([width, height, width, height], np.float32)
         germinated_p = class_scores[:, 1] / np.maximum(scores, 1e-9)
         radicle_px = named.get(RADICLE_OUTPUT, np.full_like(scores, np.nan))

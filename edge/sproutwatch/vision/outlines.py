@@ -6,6 +6,7 @@ of an edge counts, not its sign, so any table, paper or light will do, and wood 
 
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -18,7 +19,7 @@ _SEARCH_RADII_PX = _SEARCH_RADIUS_PX / 1.055 ** np.arange(18)
 _REFINE_RADIUS_PX = 80
 _RAYS = 64
 _LEAST_SEARCH_SCORE = 0.16
-_LEAST_SUPPORT = 0.25
+_LEAST_SUPPORT = 0.2
 
 
 @dataclass(frozen=True)
@@ -30,24 +31,31 @@ class Outline:
     radius_px: float
 
 
-def find_outlines(rgb: np.ndarray, largest_radius_px: float, shape: Shape) -> list[Outline]:
+class Rims(NamedTuple):
+    """`merit` says how much of the picture the outlines explain, and how well."""
+
+    merit: float
+    outlines: list[Outline]
+
+
+def find_rims(rgb: np.ndarray, largest_radius_px: float, shape: Shape) -> Rims:
     """Dishes of one size, between 0.4 and 1 times `largest_radius_px`."""
     if largest_radius_px < LEAST_RADIUS_PX:
-        return []
+        return Rims(0, [])
     zoom = _SEARCH_RADIUS_PX / largest_radius_px
     centres_xy, radius_px = _search(_edge_field(shrink(rgb, zoom)), shape, LEAST_RADIUS_PX * zoom)
     if not centres_xy:
-        return []
+        return Rims(0, [])
     fine_zoom = _REFINE_RADIUS_PX / radius_px * zoom
     field = _edge_field(shrink(rgb, fine_zoom))
-    fits = [_refine(field, (centre + 0.5) / zoom * fine_zoom, shape) for centre in centres_xy]
-    found = [fit / fine_zoom for fit in fits if fit is not None]
+    fits = np.array([_refine(field, (xy + 0.5) / zoom * fine_zoom, shape) for xy in centres_xy])
+    fits = fits[fits[:, 3] >= _LEAST_SUPPORT]
+    if not len(fits):
+        return Rims(0, [])
     # Dishes are alike, and their median is steadier than any one rim's many rings.
-    typical_px = float(np.median([fit[2] for fit in found])) if found else 0
-    return [
-        Outline(round(x, 1), round(y, 1), round(typical_px, 1))
-        for x, y, _ in np.reshape(found, (-1, 3)).tolist()
-    ]
+    typical_px = round(float(np.median(fits[:, 2]) / fine_zoom), 1)
+    outlines = [Outline(x, y, typical_px) for x, y in (fits[:, :2] / fine_zoom).round(1).tolist()]
+    return Rims(float((fits[:, 3] ** 3).sum()) * typical_px**2, outlines)
 
 
 def shrink(rgb: np.ndarray, zoom: float) -> np.ndarray:
@@ -122,8 +130,8 @@ def _peaks(scores: np.ndarray, radius_px: float) -> tuple[list[np.ndarray], list
         cv2.circle(scores, place, round(1.75 * radius_px), 0, -1)
 
 
-def _refine(field: np.ndarray, centre_xy: np.ndarray, shape: Shape) -> np.ndarray | None:
-    """Centre and radius of the outermost good ring, or None if too little of a rim is there."""
+def _refine(field: np.ndarray, centre_xy: np.ndarray, shape: Shape) -> np.ndarray:
+    """Centre and radius of the outermost good ring, and how well most of the rim shows."""
     points, normals = _unit_outline(shape, _RAYS)
     outward_px = np.arange(-18, 26)
     places = complex(*centre_xy - 0.5) + points[:, None] * _REFINE_RADIUS_PX
@@ -138,13 +146,14 @@ def _refine(field: np.ndarray, centre_xy: np.ndarray, shape: Shape) -> np.ndarra
     scores = rings.mean(axis=1)
     profile = np.r_[scores.max(axis=0), -1]
     crest = (profile[1:-1] >= profile[:-2]) & (profile[1:-1] >= profile[2:])
-    good = np.flatnonzero(crest & (profile[1:-1] >= 0.5 * profile.max())) + 1
+    # A square that is too large and off centre still has two sides right.
+    least = (0.5 if shape == "round" else 0.7) * profile.max()
+    good = np.flatnonzero(crest & (profile[1:-1] >= least)) + 1
     ring = good[-1] if len(good) else profile.argmax()
     best_shift, best_ring = np.unravel_index(scores.argmax(), scores.shape)
     # The gap between four dishes touches their rims, but only in four places.
     near = rings[best_shift, :, max(best_ring - 1, 0) : best_ring + 2].max(axis=1)
-    if np.quantile(near, 0.35) < _LEAST_SUPPORT:
-        return None
+    support = np.quantile(near, 0.25)
     shift = shifts[scores[:, ring].argmax()]
     radius_px = _REFINE_RADIUS_PX + outward_px[ring + 8]
-    return np.array([centre_xy[0] + shift.real, centre_xy[1] + shift.imag, radius_px])
+    return np.array([centre_xy[0] + shift.real, centre_xy[1] + shift.imag, radius_px, support])

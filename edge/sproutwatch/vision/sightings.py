@@ -42,8 +42,15 @@ class Sighting:
 
     @cached_property
     def logits(self) -> np.ndarray:
+        """The evidence that each seed has germinated, as log-odds.
+
+        The model is no surer of a long radicle than of a short one, but no beak or glint is long.
+        So length adds to evidence that is already good, and makes it unmistakable.
+        """
         chance = self.seeds.germinated_p.astype(float).clip(1e-5, 1 - 1e-5)
-        return np.log(chance / (1 - chance))
+        logits = np.log(chance / (1 - chance))
+        length_px = np.nan_to_num(self.seeds.radicle_px * self.zoom)
+        return logits + np.clip((length_px - 8) / 4, 0, 3) * np.clip(logits - 1.5, 0, 1)
 
     @property
     def centre(self) -> complex:

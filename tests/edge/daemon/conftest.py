@@ -1,0 +1,16 @@
+import pytest
+
+from tests.broker import Subscriber
+from tests.rig import RigProcess
+
+
+@pytest.fixture
+def rig(tmp_path, mosquitto):
+    with RigProcess(tmp_path / "rig", mosquitto.port) as process:
+        yield process
+
+
+@pytest.fixture
+def subscriber(mosquitto):
+    with Subscriber(mosquitto) as listening:
+        yield listening

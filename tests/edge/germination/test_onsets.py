@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+
+from sproutwatch.germination.onsets import find_onset
+
+
+def onset(*logits):
+    return find_onset(np.arange(len(logits)) / 2, np.array(logits, float))
+
+
+@pytest.mark.parametrize(
+    ("logits", "index"),
+    [
+        ([-5] * 10 + [5] * 10, 10),
+        (
+            [-5] * 10 + [11] + [-5] * 5 + [5] * 4,
+            16,
+        ),  # one wild frame weighs no more than a sure one
+        ([-5] * 10 + [5] * 4 + [-11] + [5] * 4, 10),
+        ([-5] * 20, None),
+        ([2] * 20, None),  # a beak
+        ([2] * 10 + [8] * 10, 10),
+        ([8] * 20, 0),  # the pictures began late
+        ([-5], None),
+    ],
+)
+def test_the_change_point(logits, index):
+    assert onset(*logits).index == index
+
+
+def test_a_call_on_the_last_frame_or_two_is_provisional():
+    assert [onset(*[-5] * 10, *[5] * n).provisional for n in (1, 2, 3)] == [True, True, False]
+
+
+def test_daily_pictures_do_not_take_the_radicle_for_the_baseline():
+    assert find_onset(np.array([0, 24, 48]), np.array([-5, 3, 3.5])).index == 1
+
+
+def test_wavering_evidence_is_less_certain():
+    wavering = onset(*[-5] * 8, *[1, -2] * 6, *[5] * 4)
+    assert wavering.confidence < 0.7 < 0.95 < onset(*[-5] * 12, *[5] * 12).confidence

@@ -1,0 +1,35 @@
+import numpy as np
+
+from sproutwatch.detections import BOX_MARGIN_PX
+from sproutwatch.scenes.single import random_scene
+from sproutwatch.scenes.timelapse import Dish, Rig
+
+
+def test_a_seed_gives_the_same_scene_and_the_same_rig():
+    assert random_scene(5).jpeg == random_scene(5).jpeg != random_scene(6).jpeg
+    visited = Rig(5, (1, 1))
+    visited.frame(40)
+    assert np.array_equal(visited.frame(30), Rig(5, (1, 1)).frame(30))
+
+
+def test_labels_are_what_was_drawn_plus_the_margin():
+    sprites = [sprite for seed in range(25) for sprite in random_scene(seed).sprites]
+    assert 0.3 < np.mean([sprite.radicle_px > 0 for sprite in sprites]) < 0.7
+    errors_px = []
+    for sprite in sprites:
+        assert (sprite.radicle_mask.max() > 0) == (sprite.radicle_px > 0)
+        ys, xs = np.nonzero(np.maximum(sprite.body_mask, sprite.radicle_mask) > 0.5)
+        drawn = np.array([xs.min(), ys.min(), xs.max() + 1, ys.max() + 1]) + np.tile(
+            sprite.corner_xy, 2
+        )
+        errors_px.append(
+            np.abs(drawn + BOX_MARGIN_PX * np.array([-1, -1, 1, 1]) - sprite.xyxy).max()
+        )
+    # An awn is drawn, but is not part of the box.
+    assert np.quantile(errors_px, 0.85) < 2
+
+
+def test_a_radicle_shows_at_its_onset_and_grows():
+    sown = next(sown for sown in Dish(np.random.default_rng(0)).seeds if sown.onset_h)
+    lengths_px = [sown.radicle_px(sown.onset_h + after_h) for after_h in (-0.1, 0, 5)]
+    assert 0 == lengths_px[0] < lengths_px[1] < lengths_px[2]

@@ -1,0 +1,135 @@
+"""The tracker on made-up detections, for cases that need exact control."""
+
+import numpy as np
+import pytest
+
+from sproutwatch.detections import Detections
+from sproutwatch.vision.bench import Bench
+from sproutwatch.vision.deduplicate import deduplicate
+from sproutwatch.vision.outlines import Outline
+from sproutwatch.vision.quality import Quality
+from sproutwatch.vision.sightings import Look, Sighting
+
+RING = 150 * np.exp(2j * np.pi * np.arange(8) / 8)
+
+
+def pattern(seed, count=10):
+    rng, places = np.random.default_rng(seed), []
+    while len(places) < count:
+        place = complex(*rng.uniform(-230, 230, 2))
+        if abs(place) < 230 and all(abs(place - other) > 190 / count**0.5 for other in places):
+            places.append(place)
+    return np.array(places)
+
+
+def sighting(places, cell="A1", germinated_p=0.01, sizes_px=24):
+    centre = complex(620 * int(cell[1]) - 300, 320)
+    xy = np.c_[(centre + places).real, (centre + places).imag]
+    half = np.reshape(sizes_px, (-1, 1)) / 2 + 8
+    boxes = np.c_[xy - half, xy + half]
+    seeds = Detections.from_labels(boxes, np.zeros(len(xy)) + germinated_p, boxes)
+    quality = Quality(50, 200, 0.2, 1.8, 0)
+    return Sighting(cell, Outline(centre.real, centre.imag, 300), 1, quality, False, seeds)
+
+
+def follow(*frames):
+    bench = Bench()
+    for number, seen in enumerate(frames, 1):
+        bench.update(number, 1800 * number, Look(seen if isinstance(seen, list) else [seen]))
+    return bench
+
+
+def frames_of(bench, dish="A1"):
+    return [seed.observations().frames.tolist() for seed in bench.dishes[dish].roster.seeds]
+
+
+@pytest.mark.parametrize("count", [3, 10, 60, 200])
+@pytest.mark.parametrize("degrees", [4, 25, 170])
+def test_seeds_keep_their_identity_when_the_dish_is_turned_and_nudged(count, degrees):
+    rng, places = np.random.default_rng(1), pattern(0, count)
+    marks = np.linspace(0.1, 0.4, count)
+    turned = places * np.exp(1j * np.radians(degrees)) + (9 - 6j) + rng.normal(0, 1, count)
+    order = rng.permutation(count)
+    before = sighting(places, germinated_p=marks, sizes_px=12)
+    bench = follow(*[before] * 8, sighting(turned[order], germinated_p=marks[order], sizes_px=12))
+    for seed in bench.dishes["A1"].roster.seeds:
+        assert len(seed) == 9
+        assert np.ptp(seed.observations().logits) == 0
+
+
+def test_another_sowing_is_never_taken_for_the_old_one():
+    for seed in range(60):
+        bench = follow(*[sighting(pattern(seed))] * 4, *[sighting(pattern(seed + 100))] * 2)
+        assert bench.resown == {"A1": 5}
+        assert frames_of(bench) == [[1, 2, 3, 4]] * 10
+
+
+def test_resowing_through_a_template_shows_in_the_missing_radicles():
+    bench = follow(*[sighting(RING, germinated_p=0.999)] * 8, *[sighting(RING)] * 2)
+    assert bench.resown == {"A1": 9}
+
+
+def test_alike_patterns_stay_in_their_cells():
+    first, second, third = (sighting(RING, cell) for cell in ("A1", "A2", "A3"))
+    bench = follow(*[[first, second]] * 4, [second, third])
+    assert [dish.cell for dish in bench.dishes.values()] == ["A1", "A2", "A3"]
+    assert bench.dishes["A1"].visits[-1].flaw == "absent"
+
+
+def test_a_reflection_is_never_a_seed_and_a_lasting_one_is_reported():
+    places = pattern(0, 11)
+    seeds, more = sighting(places[:10]), sighting(places)
+    bench = follow(more, *[seeds] * 7, more, seeds)
+    assert len(frames_of(bench)) == 10
+    assert not bench.dishes["A1"].roster.lasting_extras
+    bench = follow(*[seeds] * 8, *[more] * 5)
+    assert len(frames_of(bench)) == 10
+    assert len(bench.dishes["A1"].roster.lasting_extras) == 1
+
+
+def test_seeds_missed_in_the_first_glitter_or_still_being_sown_are_counted():
+    places = pattern(0)
+    bench = follow(
+        *[sighting(places[:4])] * 2, *[sighting(places[:9])] * 3, *[sighting(places)] * 5
+    )
+    assert len(frames_of(bench)) == 10
+
+
+def test_a_speck_in_a_waiting_dish_does_not_shut_out_the_sowing():
+    bench = follow(*[sighting(pattern(1, 1))] * 9, *[sighting(pattern(0))] * 3)
+    assert frames_of(bench) == [[10, 11, 12]] * 10
+    assert bench.dishes["A1"].first_frame == 10
+
+
+def test_two_seeds_in_one_box_give_no_evidence_and_are_not_dropped():
+    others = pattern(0)[np.abs(pattern(0)) > 70]
+    apart = sighting(np.r_[-12, 12, others])
+    merged = sighting(np.r_[-1, others], germinated_p=0.99, sizes_px=[48] + [24] * len(others))
+    frames = frames_of(follow(*[apart] * 8, merged, merged, apart))
+    assert frames[:2] == [[*range(1, 9), 11]] * 2
+    assert frames[2:] == [list(range(1, 12))] * len(others)
+
+
+def test_a_seed_that_rolls_is_followed():
+    places = pattern(0)
+    rolled = places + np.r_[35, np.zeros(9)]
+    assert (
+        frames_of(follow(*[sighting(places)] * 8, *[sighting(rolled)] * 3))
+        == [list(range(1, 12))] * 10
+    )
+
+
+def test_seeds_all_floated_a_little_by_watering_are_followed():
+    places = pattern(0)
+    floated = places + 20 * np.exp(1j * np.random.default_rng(0).uniform(0, 7, 10))
+    bench = follow(*[sighting(places)] * 8, *[sighting(floated)] * 3)
+    assert frames_of(bench) == [list(range(1, 12))] * 10
+    assert bench.dishes["A1"].visits[8].disturbed
+
+
+def test_deduplication_spans_classes_but_spares_touching_seeds_and_crossing_radicles():
+    bodies = [[0, 0, 40, 40], [2, 1, 42, 41], [24, 0, 64, 40], [100, 0, 140, 40]]
+    wholes = np.array([[0, 0, 140, 40]] * 4, float)
+    scores, germinated_p = np.array([0.8, 0.9, 0.7, 0.6]), np.array([0.1, 0.9, 0.1, 0.9])
+    found = Detections(wholes, np.array(bodies, float), scores, germinated_p, np.zeros(4))
+    assert deduplicate(found, 0.5).scores.tolist() == [0.9, 0.7, 0.6]
