@@ -63,9 +63,21 @@ class PyramidBackbone(nn.Module):
         self.unpadded = timm_name.startswith("inception")
         widths = self.body.feature_info.channels()  # type: ignore[union-attr, operator]
         self.fpn = FeaturePyramidNetwork(widths, self.out_channels)
+        self.learns_statistics = False
+
+    def train(self, mode: bool = True) -> "PyramidBackbone":
+        """Pretrained batch statistics are kept: these networks see further than a window is wide,
+        so statistics taken on windows would not hold on a whole dish."""
+        super().train(mode)
+        self.body.train(mode and self.learns_statistics)
+        return self
 
     def forward(self, pixels: Tensor) -> dict[str, Tensor]:
-        maps = self._aligned_maps(pixels) if self.unpadded else self.body(pixels)
+        if self.unpadded:
+            # Inception's coarsest map is up to ten times as strong as the others, and drowns them.
+            maps = [_unit_strength(cells) for cells in self._aligned_maps(pixels)]
+        else:
+            maps = self.body(pixels)
         return self.fpn({str(level): cells for level, cells in enumerate(maps)})
 
     def _aligned_maps(self, pixels: Tensor) -> list[Tensor]:
@@ -86,6 +98,10 @@ def build_backbone(name: str, pretrained: bool) -> Backbone:
     if name == EDGE_BACKBONE:
         return EdgeBackbone(pretrained)
     return PyramidBackbone(PAPER_BACKBONES[name], pretrained)
+
+
+def _unit_strength(cells: Tensor) -> Tensor:
+    return cells * ((cells * cells).mean(1, keepdim=True) + 1e-5).rsqrt()
 
 
 def _mean_and_std(network: nn.Module) -> list[tuple[float, ...]]:

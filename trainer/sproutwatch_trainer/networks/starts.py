@@ -6,6 +6,7 @@ from torch import Tensor
 from torchvision.models.detection import FasterRCNN_ResNet50_FPN_Weights
 
 from sproutwatch.errors import SproutwatchError
+from sproutwatch_trainer.networks.backbones import PyramidBackbone
 from sproutwatch_trainer.networks.checkpoints import SHIPPED_WEIGHTS, load_checkpoint
 from sproutwatch_trainer.networks.rcnn import Architecture, SeedRCNN
 from sproutwatch_trainer.recipes import EDGE_BACKBONE, FRESH_STARTS, Recipe
@@ -37,6 +38,8 @@ def starting_network(recipe: Recipe) -> SeedRCNN:
         raise SproutwatchError(
             f"the {recipe.start} weights for {backbone} could not be downloaded: {cause}"
         ) from None
+    if isinstance(network.backbone, PyramidBackbone):
+        network.backbone.learns_statistics = recipe.start == "random"
     return network
 
 
