@@ -7,6 +7,7 @@ from typing import Literal
 from sproutwatch.errors import SproutwatchError
 
 Shape = Literal["round", "square", "tray"]
+Corner = Literal["top_left", "top_right", "bottom_left", "bottom_right"]
 DEFAULT_GRID = (4, 3)
 MAX_GRID = (12, 12)
 
@@ -15,17 +16,23 @@ MAX_GRID = (12, 12)
 class Layout:
     """`grid` is columns and rows. None means 4×3, or larger dishes where the picture shows them.
 
-    `size_mm` is the outer width of a dish, or of one cell of a tray.
+    `size_mm` is the outer width of a dish, or of one cell of a tray. `placed` holds x, y and
+    radius, in the frame's pixels, of outlines that a person drew; each replaces any found there.
     """
 
     grid: tuple[int, int] | None = None
     shape: Shape = "round"
     size_mm: float = 85.0
+    a1_corner: Corner = "top_left"
+    placed: tuple[tuple[float, float, float], ...] = ()
 
 
 @dataclass(frozen=True)
 class Experiment:
-    """A stretch of frames. `last_frame` is None while it runs; `revision` counts its edits."""
+    """A stretch of frames. `last_frame` is None while it runs; `revision` counts its edits.
+
+    `radicle_mm` is the length whose time is reported; with `by_length` it is also the criterion.
+    """
 
     id: str
     first_frame: int
@@ -37,7 +44,13 @@ class Experiment:
     automatic: bool = False
     run: int = 1
     revision: int = 0
-    criterion_mm: float | None = None
+    radicle_mm: float = 2.0
+    by_length: bool = False
+
+    @property
+    def criterion_mm(self) -> float | None:
+        """The length at which a seed counts as germinated, or None for any visible radicle."""
+        return self.radicle_mm if self.by_length else None
 
     @property
     def running(self) -> bool:
@@ -66,7 +79,8 @@ class Correction:
     """A person's word on the seed first seen at `x`, `y`, which outlives any re-analysis.
 
     `onset` and `add` name the first frame that shows a radicle; `add` with no frame is a missed
-    seed that never germinates. `accept` records agreement and changes no number.
+    seed that never germinates. `accept` records agreement, and may name the onset agreed with.
+    `never` may name the last frame that the person saw, and then says nothing of later ones.
     """
 
     dish: str

@@ -10,6 +10,7 @@ from sproutwatch.cli.indices import indices
 from sproutwatch.cli.pull import pull
 from sproutwatch.cli.reanalyse import reanalyse
 from sproutwatch.cli.running import make_app, run_app
+from sproutwatch.cli.serve import serve
 
 app = make_app("Time-lapse germination scoring for petri dishes.")
 for command in (demo, rig.run, rig.status, rig.watch, rig.doctor, upkeep.prune, upkeep.backup):
@@ -18,7 +19,7 @@ app.add_typer(upkeep.model_app, name="model")
 app.add_typer(experiment.app, name="experiment")
 app.command()(analyze)
 app.command()(detect)
-for reader in (indices, export, compare, pull, reanalyse):
+for reader in (indices, export, compare, pull, reanalyse, serve):
     app.command()(reader)
 
 

@@ -33,10 +33,12 @@ def demo(
         host, port = mqtt.address
         typer.echo(f"Publishing to {host}:{port} under sproutwatch/demo/")
         rig = Demo(out, mqtt, hours, seed, model)
+        typer.echo(f"The rig's page, while the demo runs: {rig.daemon.page.listen()}")
         with live_view(rig.watcher, every_s=15) as refresh:
             _, score = rig.run(refresh)
     _compare(score)
     typer.echo(f"Report: {(out / 'report.html').resolve()}")
+    typer.echo(f"To review the seeds: sproutwatch serve {out / 'data'}")
 
 
 def _compare(score: "Score") -> None:

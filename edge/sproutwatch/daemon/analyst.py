@@ -15,6 +15,7 @@ from sproutwatch.daemon.looker import Looker
 from sproutwatch.experiment import Experiment
 from sproutwatch.mqtt.announce import announce_results, clear_dishes
 from sproutwatch.pipeline.lifecycle import new_experiment_id
+from sproutwatch.pipeline.setups import named_alike_since
 from sproutwatch.pipeline.tracking import Tracking, load_results
 from sproutwatch.store import experiments
 from sproutwatch.store.frames import Frame, list_frames, next_frame_id
@@ -114,7 +115,7 @@ class Analyst:
                 self._open_if_sown(frame, look, experiment, tracking)
 
     def _add_look(self, frame: Frame, look: Look) -> StoredLook:
-        size_mm = self._context.config.dishes.layout.size_mm
+        size_mm = self._context.layout_at(frame.id).size_mm
         return add_look(self._store, 1, frame.id, self._looker.load().id, size_mm, look)
 
     def _announce(
@@ -141,7 +142,9 @@ class Analyst:
         else:
             sown = any(len(s.seeds) and not own_flaw(s.quality) for s in look.sightings)
             first_frames = [frame.id] if sown else []
-        if first_frames:
+        since = named_alike_since(self._store)
+        if first_frames and frame.id >= since:
+            first_frames = [max(first, since) for first in first_frames]
             name, interval_s = (
                 new_experiment_id(frame.stamp.wall_s),
                 self._context.config.capture.interval_s,

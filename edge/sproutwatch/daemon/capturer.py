@@ -14,7 +14,7 @@ from sproutwatch.errors import SproutwatchError
 from sproutwatch.pipeline.ingest import adopt_orphans, save_frame
 from sproutwatch.pipeline.storage import keep_only_dishes, measure_disk
 from sproutwatch.store.experiments import latest_experiment
-from sproutwatch.store.frames import add_gap, last_frame
+from sproutwatch.store.frames import add_gap, last_frame, next_frame_id
 from sproutwatch.times import Stamp
 
 log = logging.getLogger(__name__)
@@ -89,7 +89,8 @@ class Capturer:
             metadata["lamp_on_s"] = round(time.monotonic() - started_s, 1)
         if not path.exists():
             raise CameraError("the camera gave no picture")
-        if disk.nearly_full and keep_only_dishes(path, self._config.dishes.layout):
+        layout = self._context.layout_at(next_frame_id(self._store))
+        if disk.nearly_full and keep_only_dishes(path, layout):
             metadata["only_dishes"] = True
         return metadata
 

@@ -8,8 +8,10 @@ import threading
 
 from sproutwatch.config import Config
 from sproutwatch.daemon.clock import Clock
+from sproutwatch.experiment import Layout
 from sproutwatch.mqtt.payloads import AlertEvent
 from sproutwatch.mqtt.topics import Topics
+from sproutwatch.pipeline.setups import layout_at
 from sproutwatch.store import alerts, outbox
 from sproutwatch.store.database import Store
 from sproutwatch.times import iso_utc
@@ -25,6 +27,9 @@ class Context:
         self.store = Store(config.data_dir, create=True)
         self.topics = Topics(config.rig or _default_rig_name(self.store))
         self.status_changed = threading.Event()
+
+    def layout_at(self, frame_id: int) -> Layout:
+        return layout_at(self.store, frame_id, self.config.dishes.layout)
 
     def set_alerts(self, source: str, messages: dict[str, str]) -> None:
         """Make these, by kind, the source's open alerts, and announce each opening and closing."""

@@ -7,6 +7,7 @@ from sproutwatch.daemon.analyst import Analyst
 from sproutwatch.daemon.capturer import Capturer
 from sproutwatch.daemon.context import Context
 from sproutwatch.daemon.looker import Looker
+from sproutwatch.mqtt.discovery import sync_discovery
 from sproutwatch.mqtt.payloads import DiskStatus, ExperimentStatus, OpenAlert, Status
 from sproutwatch.mqtt.publisher import Publisher
 from sproutwatch.pipeline.storage import Disk, measure_disk, prunable_frames, prune
@@ -49,6 +50,7 @@ class Health:
             outbox.enqueue(
                 self._store, self._context.topics.status, status, retain=True, supersede=True
             )
+            self._sync_discovery()
             self._reported_s = now.monotonic_s
         return False
 
@@ -86,6 +88,14 @@ class Health:
                 for alert in open_alerts(self._store)
             ],
         )
+
+    def _sync_discovery(self) -> None:
+        with self._store.transaction():
+            experiment, cursor = latest_experiment(self._store), self._analyst.cursor
+            settled = not experiment or (
+                cursor.experiment == experiment.id and cursor.frame >= experiment.first_frame
+            )
+            sync_discovery(self._store, self._context.topics, self._config.mqtt.discovery, settled)
 
     def _broker_alerts(self) -> dict[str, str]:
         alerts = dict([self._publisher.problem] if self._publisher.problem else [])

@@ -48,7 +48,7 @@ class Looker:
         found: tuple[Look, np.ndarray | None]
         try:
             rgb = read_frame_rgb(self._context.store, frame)
-            found = look_at(rgb, model, self._context.config.dishes.layout), rgb
+            found = look_at(rgb, model, self._context.layout_at(frame.id)), rgb
         except SproutwatchError as error:
             found = Look(problem=str(error)), None
         except Exception as error:

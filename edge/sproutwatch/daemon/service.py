@@ -1,6 +1,7 @@
 """The daemon: its workers, and the loop that watches over them."""
 
 import logging
+import math
 import threading
 import time
 from datetime import datetime, timedelta, timezone
@@ -15,6 +16,8 @@ from sproutwatch.daemon.clock import Clock
 from sproutwatch.daemon.context import Context
 from sproutwatch.daemon.health import Health
 from sproutwatch.daemon.looker import Looker
+from sproutwatch.daemon.page import PageHost
+from sproutwatch.daemon.previewer import MOST_PICTURES_A_CAPTURE, Previewer
 from sproutwatch.daemon.summaries import MOST_SUMMARY_S, Summariser
 from sproutwatch.daemon.systemd import notify, watchdog_period_s
 from sproutwatch.daemon.worker import Worker
@@ -28,7 +31,6 @@ log = logging.getLogger(__name__)
 
 # Building a TensorRT engine, or replaying weeks of looks on a small board, takes minutes.
 _MOST_ANALYSIS_S = 900
-_MOST_PICTURES_A_CAPTURE = 12
 _STOP_S = 10
 
 
@@ -46,18 +48,20 @@ class Daemon:
         self.context = context = Context(config, clock)
         self._claim_store()
         self.stopping = threading.Event()
-        self._tick_s = tick_s or min(1.0, config.capture.interval_s / 10)
+        self._tick_s = tick_s or min(max(config.capture.interval_s / 10, 0.05), 1.0)
         self.capturer, looker = Capturer(context), Looker(context, model_path)
         self.analyst = Analyst(context, looker)
+        self.page, self._previewer = PageHost(config), Previewer(context, self.capturer)
         self._publisher = Publisher(context.store, config.mqtt, context.topics)
         self._health = Health(context, self.capturer, looker, self.analyst, self._publisher)
-        most_capture_s = _MOST_PICTURES_A_CAPTURE * config.camera.timeout_s + 120
-        self._capture = Worker("capture", context, self.capturer.step, most_capture_s)
+        most_capture_s = MOST_PICTURES_A_CAPTURE * config.camera.timeout_s + 120
+        self._capture = Worker("capture", context, self._use_camera, most_capture_s)
         self._analysis = Worker("analysis", context, self.analyst.step, _MOST_ANALYSIS_S)
         self._workers = [
             self._analysis,
             Worker("publishing", context, self._publish, _MOST_ANALYSIS_S),
             Worker("summary", context, Summariser(context, self.analyst).step, MOST_SUMMARY_S),
+            Worker("page", context, self.page.step, math.inf),  # never a reason to restart the rig
             Worker("status", context, self._health.step, _MOST_ANALYSIS_S),
         ]
 
@@ -82,6 +86,7 @@ class Daemon:
         finally:
             notify("STOPPING=1")
             self.stopping.set()
+            self.page.close()
             scheduler.shutdown()  # lets a capture in hand finish
             self._finish(threads)
 
@@ -111,6 +116,11 @@ class Daemon:
         )
         scheduler.start()
         return scheduler
+
+    def _use_camera(self) -> bool:
+        captured = self.capturer.step()
+        self._previewer.step(captured)
+        return captured
 
     def _wake_capturer(self) -> None:
         if self._capture.step_once():

@@ -109,6 +109,7 @@ def _config(out: Path, mqtt: MqttConfig, seed: int) -> Config:
         "camera": {"backend": "simulated", "seed": seed},
         "model": {"threads": 1},  # the other core draws the frames
         "mqtt": mqtt,
+        "web": {"port": 0},
     }
     return parse_config(settings, "the demo's settings")
 

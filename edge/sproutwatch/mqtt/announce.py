@@ -24,7 +24,7 @@ def announce_results(
     with store.transaction():
         clear_dishes(store, topics, keep={dish.name for dish in results.dishes})
         for dish in results.dishes:
-            state = _dish_state(results, dish, capture).encode()
+            state = dish_state(results, dish, capture).encode()
             outbox.enqueue(store, topics.state(dish.name), state, retain=True)
             if (
                 rgb is not None
@@ -44,7 +44,7 @@ def clear_dishes(store: Store, topics: Topics, keep: set[str]) -> None:
             outbox.enqueue(store, topic, b"", retain=True, supersede=topic.endswith("/image"))
 
 
-def _dish_state(results: Results, dish: DishResult, capture: Capture) -> DishState:
+def dish_state(results: Results, dish: DishResult, capture: Capture) -> DishState:
     return DishState.model_validate(
         {
             "experiment": results.experiment.id,
@@ -60,6 +60,7 @@ def _dish_state(results: Results, dish: DishResult, capture: Capture) -> DishSta
             "grid_h": dish.interval_h,
             "end_h": dish.end_h,
             "time_zero": dish.time_zero,
+            "criterion_mm": results.experiment.criterion_mm,
             "treatment": dish.design.treatment,
             "flags": dish.flags,
         }

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from sproutwatch.config import MqttConfig
 from sproutwatch.mqtt.connection import BrokerRefusedError, BrokerUnreachableError, Connection
+from sproutwatch.mqtt.discovery import BIRTH_TOPIC, greet_home_assistant
 from sproutwatch.mqtt.topics import Topics
 from sproutwatch.store import outbox
 from sproutwatch.store.database import Store
@@ -61,6 +62,8 @@ class Publisher:
         connection = self._connection = Connection(self._config, will, self._on_message)
         with suppress(BrokerRefusedError):  # an account that may only write still publishes
             connection.subscribe(self._topics.status, qos=0)
+            if self._config.discovery:
+                connection.subscribe(BIRTH_TOPIC, qos=0)
         if reason := connection.verdict(
             connection.send(self._topics.availability, b"online", True)
         ):
@@ -119,5 +122,8 @@ class Publisher:
         )
 
     def _on_message(self, topic: str, payload: bytes, retained: bool) -> None:
-        if payload and not retained and payload not in self._own_statuses:
+        if topic == BIRTH_TOPIC:
+            if payload == b"online":
+                greet_home_assistant(self._store, self._topics)
+        elif payload and not retained and payload not in self._own_statuses:
             self.namesake_seen_s = time.monotonic()

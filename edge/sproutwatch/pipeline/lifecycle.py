@@ -6,6 +6,7 @@ from typing import Any
 
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.experiment import Experiment
+from sproutwatch.pipeline.setups import named_alike_since
 from sproutwatch.store import experiments
 from sproutwatch.store.database import Store
 from sproutwatch.store.frames import list_frames, next_frame_id
@@ -46,6 +47,8 @@ def start_experiment(
         latest, first_frame = experiments.latest_experiment(store), next_frame_id(store)
         if from_capture is not None:
             first_frame = _frame_of_capture(latest, from_capture, first_frame)
+            if first_frame < named_alike_since(store):
+                raise SproutwatchError(f"A1 was in another corner at capture {from_capture}")
         first_s = next((f.stamp.wall_s for f in list_frames(store, first_frame, limit=1)), now_s)
         check_sown_at(details.get("sown_at_s"), first_s, now_s + 24 * HOUR_S)
         if latest and latest.running and from_capture is None:

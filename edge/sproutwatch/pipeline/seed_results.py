@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from sproutwatch.experiment import Correction
-from sproutwatch.germination.onsets import find_onset
+from sproutwatch.germination.onsets import Onset, find_onset, onset_at
 from sproutwatch.pipeline.results import SeedResult
+from sproutwatch.pipeline.standing import restate
+from sproutwatch.pipeline.vigour import Ruler
 from sproutwatch.vision.seed_track import Observations, SeedTrack
 
 _LOST_AFTER_LOOKS = 3
@@ -31,6 +33,7 @@ def derive_seeds(
     times: DishTimes,
     corrections: list[Correction],
     within_px: float,
+    ruler: Ruler,
 ) -> tuple[list[SeedResult], list[Correction]]:
     """The seeds, numbered from the top with added ones last, and the corrections that fit none."""
     found = sorted(((first_place(t), t) for t in tracks), key=lambda p: (p[0].imag, p[0].real))
@@ -50,16 +53,30 @@ def derive_seeds(
         else:
             unmatched.append(correction)
     rows = enumerate(zip(places, observations, said, strict=True), 1)
-    return [_seed(number, *row, times) for number, row in rows], unmatched
+    return [_seed(number, *row, times, ruler) for number, row in rows], unmatched
 
 
 def _seed(
-    number: int, place: complex, seen: Observations, said: list[Correction], times: DishTimes
+    number: int,
+    place: complex,
+    seen: Observations,
+    said: list[Correction],
+    times: DishTimes,
+    ruler: Ruler,
 ) -> SeedResult:
     frames, flags = seen.frames, []
-    onset = find_onset(times.hours_of(frames), seen.logits) if len(frames) else None
-    model_frame = int(frames[onset.index]) if onset and onset.index is not None else None
-    onset_frame = model_frame
+    seen_h = times.hours_of(frames)
+    onset = find_onset(seen_h, seen.logits) if len(frames) else None
+    model_frame = _frame_of(onset, seen)
+    growth = ruler.growth(seen, seen_h, model_frame)
+    if ruler.by_length and onset and growth:
+        onset = onset_at(growth.reached, len(frames), onset.confidence)
+        model_frame = _frame_of(onset, seen)
+        # A root that was lost to sight while still short says nothing after that.
+        frames = frames[: max(growth.followed, 1)] if growth.reached is None else frames
+    elif ruler.by_length and onset:
+        flags.append("no_length")
+    onset_frame, said = model_frame, restate(said, model_frame, tracked=onset is not None)
     if calls := [correction for correction in said if correction.kind in ("onset", "never", "add")]:
         # A person has looked at the frames, those in which the model missed the seed too.
         frames, onset_frame = times.frames, calls[-1].frame
@@ -68,6 +85,8 @@ def _seed(
         flags.append("accepted")
     elif onset and onset.provisional:
         flags.append("provisional")
+    if onset_frame != model_frame and not ruler.by_length:
+        growth = ruler.growth(seen, seen_h, onset_frame)
     hours = times.hours_of(frames).tolist()
     at = len(frames) if onset_frame is None else int(np.searchsorted(frames, onset_frame))
     before_h, germinated_h = hours[at - 1] if at else None, hours[at] if at < len(hours) else None
@@ -90,4 +109,9 @@ def _seed(
         flags=tuple(flags),
         excluded=reasons[-1] if reasons else "",
         observations=seen,
+        vigour=ruler.vigour(seen, seen_h, growth),
     )
+
+
+def _frame_of(onset: Onset | None, seen: Observations) -> int | None:
+    return None if onset is None or onset.index is None else int(seen.frames[onset.index])

@@ -1,0 +1,1 @@
+"""The rig's own page. It meets the daemon only in the store."""

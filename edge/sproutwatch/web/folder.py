@@ -1,0 +1,40 @@
+"""Serving a folder with no daemon behind it."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sproutwatch.errors import SproutwatchError
+from sproutwatch.reports.folder import rewrite_outputs
+from sproutwatch.store.experiments import find_experiment
+from sproutwatch.web.site import Site
+
+log = logging.getLogger(__name__)
+
+_PAUSE_S = 2
+
+
+@contextmanager
+def outputs_kept_current(site: Site) -> Iterator[None]:
+    """The files that `analyze` wrote follow each edit, as a rig's summaries do."""
+    stopping = threading.Event()
+    thread = threading.Thread(target=_follow_edits, args=(site, stopping), name="outputs")
+    thread.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        thread.join()
+
+
+def _follow_edits(site: Site, stopping: threading.Event) -> None:
+    written, last_round = find_experiment(site.store).revision, not site.store.setting("recording")
+    while not last_round:
+        last_round = stopping.wait(_PAUSE_S)
+        if (experiment := find_experiment(site.store)).revision != written:
+            try:
+                rewrite_outputs(site.store, site.results(experiment.id))
+                written = experiment.revision
+            except (SproutwatchError, OSError) as error:  # a spreadsheet may hold a file open
+                log.warning("the files in %s are out of date: %s", site.store.folder, error)
