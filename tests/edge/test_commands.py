@@ -149,3 +149,20 @@ def test_every_command_setting_and_flag_is_documented():
     names += [f"`{key}`" for key in setting_keys() if "." in key]
     names += [f"`{flag}`" for flag in (*DISH_FLAGS, *SEED_FLAGS, *FLAWS)]
     assert [name for name in names if not re.search(re.escape(name), manual)] == []
+
+
+def test_a_radicle_length_can_be_the_criterion(tmp_path):
+    for number in range(13):
+        (tmp_path / f"{number}.jpg").write_bytes(picture(4 * number))
+    out = tmp_path / "out"
+    succeed("analyze", tmp_path, "--out", out, "--interval", "4h")
+    by_sight, lengths = read_csv(out / "seeds.csv"), read_csv(out / "radicles.csv")
+    assert [row["0h"] for row in lengths] == ["0"] * 10
+    assert [row["48h"] for row in lengths] == [seed["radicle_mm"] for seed in by_sight]
+    succeed("experiment", "criterion", "--by-length", "--data", out)
+    by_length = read_csv(out / "seeds.csv")
+    assert [seed["germinated_h"] for seed in by_length] == [s["reached_length_h"] for s in by_sight]
+    assert [seed["germinated_h"] for seed in by_length] != [s["germinated_h"] for s in by_sight]
+    assert {seed["criterion"] for seed in by_length} == {"radicle of 2 mm"}
+    assert "once it has a radicle of 2 mm" in (out / "report.html").read_text()
+    assert "0.5 to 8 mm" in refusal("experiment", "criterion", "--radicle-mm", "20", "--data", out)

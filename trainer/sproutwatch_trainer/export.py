@@ -57,11 +57,17 @@ def choose_yardstick(checkpoint: Path, data: list[Path], scratch: Path) -> Yards
 
 
 def export_fp32(
-    checkpoint: Path, out: Path, name: str, yardstick: Yardstick, check_px: int = DISH_CROP_PX
+    checkpoint: Path,
+    out: Path,
+    name: str,
+    yardstick: Yardstick,
+    check_px: int = DISH_CROP_PX,
+    box_pad_px: float = 0,
 ) -> Accuracy:
     """Nothing is written unless ONNX Runtime and torch give the same detections."""
     network, saved = load_checkpoint(checkpoint)
     card = card_for(network, name, saved["recipe"])
+    card.box_pad_px = box_pad_px
     own = [read_rgb(sample.image) for sample in spread(yardstick.scored, 2)]
     batches = [pad_for_model(rgb, card.size_multiple_px) for rgb in check_pictures(check_px) + own]
     graph = trace(network, batches[1])

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from sproutwatch.cli.design import DesignFile, enter_design
+from sproutwatch.cli.design import ByLength, DesignFile, RadicleMm, enter_design
 from sproutwatch.cli.export import CountEvery, TimeUnit, Until
 from sproutwatch.cli.options import ModelFile, Timezone
 from sproutwatch.errors import SproutwatchError
@@ -42,6 +42,8 @@ def analyze(
         typer.Option(help="Default: the first of these that the files have."),
     ] = None,
     design: DesignFile = None,
+    radicle_mm: RadicleMm = None,
+    by_length: ByLength = None,
     count_every: CountEvery = None,
     until: Until = None,
     unit: TimeUnit = "h",
@@ -55,6 +57,7 @@ def analyze(
     from sproutwatch.pipeline.design import read_design
     from sproutwatch.pipeline.recording import read_recording
     from sproutwatch.pipeline.tracking import load_results
+    from sproutwatch.pipeline.vigour import check_set_length, set_criterion
     from sproutwatch.reports.counted import Counting
     from sproutwatch.reports.folder import write_outputs
     from sproutwatch.store.experiments import find_experiment
@@ -67,6 +70,8 @@ def analyze(
     interval_s = parse_duration_s(interval) if interval else None
     counting = Counting.parse(count_every, until, unit)
     sheet = design and read_design(design, find_zone(timezone))
+    if radicle_mm is not None:
+        check_set_length(radicle_mm)
     detector = Model(model, threads=1)
     recording = read_recording(folder, interval_s, times, timezone, time_source)
     sown_at_s = _sown_at_s(sown_at, recording, timezone) if sown_at else None
@@ -76,6 +81,7 @@ def analyze(
         store = analyze_recording(
             recording, out, detector, layout, interval_s, sown_at_s, folder.resolve().name, advance
         )
+    set_criterion(store, find_experiment(store), radicle_mm, by_length)
     results = load_results(store, find_experiment(store))
     if sheet:
         enter_design(store, results, sheet)
@@ -86,7 +92,7 @@ def analyze(
     if counting != Counting():
         typer.echo("Above are hours, from every picture; the files are counted as you asked.")
     warn(study.warnings())
-    typer.echo(f"Wrote seeds.csv, dishes.csv, counts.csv and report.html to {out}")
+    typer.echo(f"Wrote seeds.csv, dishes.csv, counts.csv, radicles.csv and report.html to {out}")
 
 
 def _sown_at_s(text: str, recording: "Recording", zone_name: str | None) -> float | None:

@@ -17,6 +17,17 @@ if TYPE_CHECKING:
 
 _SHEET_HELP = "CSV or .xlsx: dish, and species, lot, treatment, replicate, seeds_sown or sown_at."
 DesignFile = Annotated[Path | None, typer.Option("--design", help=_SHEET_HELP)]
+RadicleMm = Annotated[
+    float | None, typer.Option(help="The radicle length whose time is reported. Default: 2.")
+]
+ByLength = Annotated[
+    bool | None,
+    typer.Option(
+        "--by-length/--by-sight",
+        help="Germinated means that length, or (the default) any visible radicle.",
+        show_default=False,
+    ),
+]
 _Text = Annotated[str | None, typer.Option(help="For the dishes named. Empty text clears it.")]
 _Dish = Annotated[str, typer.Argument(help="Such as A1.")]
 _Seed = Annotated[int | None, typer.Option(help="Only this seed, by its number in the report.")]
@@ -74,6 +85,25 @@ def design(
         elif stated:
             library.set_sowing(store, results, stated["sown_at"], time.time())
     _show(store, refresh_outputs(store, results.experiment.id) if editing else results, zone)
+
+
+def criterion(
+    radicle_mm: RadicleMm = None,
+    by_length: ByLength = None,
+    experiment: ExperimentKey = None,
+    config: ConfigFile = None,
+    data: DataDir = None,
+) -> None:
+    """Show or choose the radicle length that is timed, and what counts as germinated."""
+    from sproutwatch.pipeline.vigour import set_criterion
+
+    store, editing = open_store(config, data), (radicle_mm, by_length) != (None, None)
+    chosen = _results(store, experiment, editing).experiment
+    if editing:
+        set_criterion(store, chosen, radicle_mm, by_length)
+        chosen = refresh_outputs(store, chosen.id).experiment
+    counts = "that length" if chosen.by_length else "any visible radicle"
+    typer.echo(f"The time to {chosen.radicle_mm:g} mm is reported; {counts} counts as germinated.")
 
 
 def exclude(

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from sproutwatch.cli.design import DesignFile, design, enter_design, exclude, include
+from sproutwatch.cli.design import DesignFile, criterion, design, enter_design, exclude, include
 from sproutwatch.cli.options import ConfigFile, DataDir, open_store
 from sproutwatch.cli.reanalyse import runs
 from sproutwatch.cli.running import make_app
@@ -87,5 +87,5 @@ def list_all(config: ConfigFile = None, data: DataDir = None) -> None:
     show_table(("id", "name", "state", "first picture", "captures"), rows)
 
 
-for command in (design, exclude, include, runs):
+for command in (design, criterion, exclude, include, runs):
     app.command()(command)

@@ -10,6 +10,7 @@ _THRESHOLD_RANGE = (-0.5, 4.0)
 _MOST_WEIGHT = 2.0
 _LEAST_EVIDENCE = 1.0
 _PROVISIONAL_FRAMES = 2
+_RISE_H, _LEAST_RISE, _LEVEL_FRAMES = 5.5, 1.0, 12
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,30 @@ def find_onset(hours: np.ndarray, logits: np.ndarray) -> Onset:
     chances = np.exp(support - support[best])
     chances /= chances.sum()
     if best == count:
-        return Onset(None, float(chances[-1]), provisional=False)
+        return onset_at(None, count, float(chances[-1]))
     confidence = float(chances[:count][max(best - 2, 0) : best + 3].sum())
-    return Onset(best, confidence, provisional=count - best <= _PROVISIONAL_FRAMES)
+    return Onset(_first_sign(hours, logits, best), confidence, _is_provisional(best, count))
+
+
+def onset_at(index: int | None, count: int, confidence: float) -> Onset:
+    return Onset(index, confidence, index is not None and _is_provisional(index, count))
+
+
+def _is_provisional(index: int, count: int) -> bool:
+    return count - index <= _PROVISIONAL_FRAMES
+
+
+def _first_sign(hours: np.ndarray, logits: np.ndarray, sure: int) -> int:
+    """Where the rise that ends at `sure` began.
+
+    A first pale bulge is too little to call a seed germinated. Once a radicle has followed it,
+    though, it was that radicle, and the evidence left the seed's own level with it.
+    """
+    earliest = int(np.searchsorted(hours, hours[sure] - _RISE_H))
+    level = logits[max(earliest - _LEVEL_FRAMES, 0) : earliest]
+    if len(level) < 3:
+        return sure
+    usual = np.median(level)
+    bar = usual + max(_LEAST_RISE, 4 * np.median(np.abs(level - usual)))
+    gains = np.clip(logits[earliest:sure] - bar, -1, 1)[::-1]
+    return sure - int(np.r_[0, np.cumsum(gains)].argmax())

@@ -34,6 +34,7 @@ class DishState(Payload):
     grid_h: float = Field(description="The step of the times on which the indices are computed.")
     end_h: float = Field(description="The last of those times.")
     time_zero: Literal["assumed", "confirmed"]
+    criterion_mm: float | None = Field(description="Null: any visible radicle counts.")
     treatment: str
     flags: list[str]
 

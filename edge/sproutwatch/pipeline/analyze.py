@@ -99,7 +99,7 @@ def _clear(store: Store, frames: list[Frame]) -> str:
         store.execute("UPDATE corrections SET frame = ? WHERE id = ?", new_ids[path], correction_id)
     if not new_ids.keys() >= {frame.path for frame in list_frames(store)}:
         store.execute("DELETE FROM experiments")
-    for table in ("frames", "looks", "sightings"):
+    for table in ("frames", "looks", "sightings", "sizes"):
         store.execute(f"DELETE FROM {table}")
     if earlier := experiments.latest_experiment(store):
         return earlier.id

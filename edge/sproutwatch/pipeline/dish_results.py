@@ -1,16 +1,19 @@
 """A dish's counts, indices and flags."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from sproutwatch.experiment import Correction, DishDesign
+from sproutwatch.experiment import Correction, DishDesign, Experiment
 from sproutwatch.germination.indices import compute_indices
 from sproutwatch.pipeline.results import DISH_FLAGS, Capture, DishResult, SeedResult
 from sproutwatch.pipeline.seed_results import DishTimes, derive_seeds
+from sproutwatch.pipeline.vigour import RELIABLE_RADICLE_PX, Ruler
+from sproutwatch.store.sizes import SeedSize
 from sproutwatch.times import HOUR_S
-from sproutwatch.vision.dish_track import DishTrack
+from sproutwatch.vision.dish_track import DishTrack, Visit
 
 _GAP_SPACINGS = 2.5
 _MOST_GRID_TIMES = 20_000
@@ -21,10 +24,10 @@ class DishContext:
     """`captures` are those of the dish's series. `spacing_s` is the usual time between them."""
 
     captures: dict[int, Capture]
-    interval_s: float
     spacing_s: float
     size_mm: float
-    sown_at_s: float | None
+    experiment: Experiment
+    sizes_at: Callable[[int, str | None], list[SeedSize] | None]
     first_sowing_frame: int
     resown_cells: set[str]
 
@@ -43,7 +46,12 @@ def derive_dish(
     times = DishTimes(frames, hours.round(4), _GAP_SPACINGS * context.spacing_s / HOUR_S)
     tracks = [] if dish.too_small else dish.roster.seeds
     seeds, unmatched = derive_seeds(
-        tracks, dish.first_place, times, corrections, dish.seed_reach_px
+        tracks,
+        dish.first_place,
+        times,
+        corrections,
+        dish.seed_reach_px,
+        _ruler(dish, good, context),
     )
     counted = [seed for seed in seeds if not seed.excluded]
     grid = _Grid(hours[0] if confirmed else 0, hours[-1], context)
@@ -83,10 +91,10 @@ class _Grid:
     """The nominal capture times after time zero, up to the dish's last good picture."""
 
     def __init__(self, through_h: float, end_h: float, context: DishContext) -> None:
-        interval_h = context.interval_s / HOUR_S
+        interval_h = context.experiment.interval_s / HOUR_S
         self.step_h = interval_h * max(math.ceil(end_h / interval_h / _MOST_GRID_TIMES), 1)
         # A capture that is a little late still belongs to its own slot.
-        self._slack_h = min(context.spacing_s, context.interval_s) / HOUR_S / 2
+        self._slack_h = min(context.spacing_s, context.experiment.interval_s) / HOUR_S / 2
         # Indices divide by time, so a first time of a few seconds is taken for time zero.
         first_h = self.step_h * (round(through_h / self.step_h % 1, 2) or 1)
         steps = max(math.ceil((end_h - self._slack_h - first_h) / self.step_h) + 1, 0)
@@ -98,6 +106,20 @@ class _Grid:
         return np.bincount(steps, minlength=len(self.times_h))[: len(self.times_h)]
 
 
+def _ruler(dish: DishTrack, good: list[Visit], context: DishContext) -> Ruler:
+    radii_px = np.array([(visit.outline or dish.outline).radius_px for visit in good])
+    mm_per_px = context.size_mm / (2 * radii_px)
+    return Ruler(
+        frames=np.array([visit.frame for visit in good]),
+        mm_per_px=mm_per_px,
+        limit_mm=RELIABLE_RADICLE_PX * abs(dish.pose.turn) * mm_per_px[-1],
+        set_mm=context.experiment.radicle_mm,
+        by_length=context.experiment.by_length,
+        sized_frame=good[0].frame,
+        sizes=context.sizes_at(good[0].frame, good[0].cell) or [],
+    )
+
+
 def _time_zero(dish: DishTrack, design: DishDesign, context: DishContext) -> tuple[float, bool]:
     """The instant of water contact, and whether someone has confirmed it.
 
@@ -106,10 +128,11 @@ def _time_zero(dish: DishTrack, design: DishDesign, context: DishContext) -> tup
     if design.sown_at_s is not None:
         return design.sown_at_s, True
     first_s = context.captures[dish.first_frame].at_s
-    if context.sown_at_s is not None and (
-        not _loaded_late(dish, context) or first_s <= context.sown_at_s + context.spacing_s
+    if context.experiment.sown_at_s is not None and (
+        not _loaded_late(dish, context)
+        or first_s <= context.experiment.sown_at_s + context.spacing_s
     ):
-        return context.sown_at_s, True
+        return context.experiment.sown_at_s, True
     return first_s if dish.late else next(iter(context.captures.values())).at_s, False
 
 
@@ -140,6 +163,7 @@ def _seed_flags(seeds: list[SeedResult], counted: list[SeedResult]) -> dict[str,
         "provisional": "provisional" in flags,
         "left_censored": "left_censored" in flags,
         "wide_interval": "wide_interval" in flags,
+        "no_length": "no_length" in flags,
         "lost_seeds": "lost" in flags,
         "corrected": len(counted) < len(seeds) or bool(flags & {"corrected", "added"}),
     }

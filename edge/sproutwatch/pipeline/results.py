@@ -17,6 +17,7 @@ SEED_FLAGS = {
     "left_censored": "already germinated when first seen",
     "wide_interval": "it germinated during a gap",
     "lost": "not seen in the dish's last good frames; counted as ungerminated when last seen",
+    "no_length": "judged by a visible radicle, since the model gave no length",
     "accepted": "a person agreed with the call",
     "corrected": "a person changed the call",
     "added": "a person added this seed",
@@ -33,6 +34,7 @@ DISH_FLAGS = {
     "extra_seeds": "something seed-like has appeared since the dish settled, and is not counted",
     "seed_count_differs": "the number of seeds found is not the number sown",
     "seeds_too_small": "the seeds are too small for the model, so there is no count",
+    "no_length": "the model gave no lengths, so seeds were judged by a visible radicle",
     "disturbed": "the dish was turned, nudged or moved",
     "moved": "the dish now stands in another cell",
     "resown": "other seeds have taken the dish's place; its results end before that",
@@ -65,6 +67,21 @@ class Capture(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Vigour:
+    """Size at sowing, and the radicle's length at each observation: NaN where it is unreliable.
+
+    The radicle reached the set length after `last_short_h` and by `reached_length_h`.
+    """
+
+    length_mm: float | None
+    width_mm: float | None
+    radicle_mm: np.ndarray
+    growth_mm_per_h: float | None = None
+    last_short_h: float | None = None
+    reached_length_h: float | None = None
+
+
+@dataclass(frozen=True)
 class SeedResult:
     """`x`, `y` is its first position in the frame. Hours count from the dish's time zero.
 
@@ -83,6 +100,7 @@ class SeedResult:
     flags: tuple[str, ...]
     excluded: str
     observations: Observations
+    vigour: Vigour
 
     @property
     def germinated(self) -> bool:

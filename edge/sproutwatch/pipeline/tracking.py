@@ -1,6 +1,7 @@
 """An experiment's stored looks, followed in order and turned into results."""
 
 from collections import defaultdict
+from functools import partial
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from sproutwatch.store.database import Store
 from sproutwatch.store.experiments import read_corrections, read_designs
 from sproutwatch.store.frames import Frame, list_frames, list_gaps
 from sproutwatch.store.looks import StoredLook, read_looks
+from sproutwatch.store.sizes import read_sizes
 from sproutwatch.vision.bench import Bench
 
 
@@ -103,10 +105,10 @@ class Tracking:
         first_frames = [dish.first_frame for dish in series.bench.dishes.values()]
         return DishContext(
             captures=captures,
-            interval_s=experiment.interval_s,
             spacing_s=spacing_s,
             size_mm=self._size_mm,
-            sown_at_s=experiment.sown_at_s,
+            experiment=experiment,
+            sizes_at=partial(read_sizes, self.store),
             first_sowing_frame=min(first_frames, default=0),
             resown_cells=set(series.bench.resown),
         )

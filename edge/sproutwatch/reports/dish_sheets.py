@@ -10,15 +10,17 @@ import numpy as np
 from sproutwatch.germination.indices import INDEX_NAMES
 from sproutwatch.germination.percentiles import SOWN_SHARES
 from sproutwatch.germination.recounting import PAPER_INTERVALS_H, IntervalEffect, compare_intervals
+from sproutwatch.pipeline.results import Results
 from sproutwatch.reports.counted import BOTH_ENDS, CountedDish, Counting
 from sproutwatch.reports.index_tables import Sheet, hill_names
-from sproutwatch.reports.summary_model import DishSummary, SeedSummary, Summary
+from sproutwatch.reports.summary_model import VIGOUR, DishSummary, SeedSummary, Summary
 
 _DESIGN = ("species", "lot", "treatment", "replicate", "seeds_sown")
 _CONTEXT = (
     *_DESIGN,
     *("seeds_found", "dish_excluded", "time_unit", "count_every", "first_count", "until"),
     *("time_zero", "time_zero_at", "status", "flags", "rig", "experiment", "run", "model"),
+    *("criterion", "set_length_mm"),
 )
 
 
@@ -28,6 +30,7 @@ def _dishes(
     """Each dish, with its cells under `_CONTEXT`."""
     for summary in summaries:
         source = [summary.rig, summary.experiment, summary.run, summary.model]
+        source += [summary.criterion, summary.set_length_mm]
         for dish in summary.dishes:
             counted = CountedDish(dish, counting)
             design = [*(getattr(dish, name) for name in _DESIGN), dish.seeds_found, dish.excluded]
@@ -39,16 +42,34 @@ def _dishes(
 def seeds_sheet(summaries: Sequence[Summary], counting: Counting) -> Sheet:
     """The intervals are as observed, in hours; only `counted_h` follows the counting."""
     header = ["dish", "seed", "x", "y", "germinated", "last_ungerminated_h", "germinated_h"]
-    header += ["counted_h", "confidence", "seed_flags", "excluded", *_CONTEXT]
+    header += ["counted_h", "confidence", "seed_flags", "excluded", *VIGOUR, *_CONTEXT]
     return header, [
         [
             *(counted.dish.dish, seed.seed, seed.x, seed.y, int(seed.germinated_h is not None)),
             *(seed.last_ungerminated_h, seed.germinated_h, counted.counted_h(seed)),
-            *(seed.confidence, seed.flags, seed.excluded, *context),
+            *(seed.confidence, seed.flags, seed.excluded),
+            *(*(getattr(seed, name) for name in VIGOUR), *context),
         ]
         for counted, context in _dishes(summaries, counting)
         for seed in counted.dish.onsets
     ]
+
+
+def radicles_sheet(results: Results, summaries: Sequence[Summary], counting: Counting) -> Sheet:
+    """Millimetres, a column for each picture's hour; empty where unseen or unreliable."""
+    contexts = {counted.dish.dish: context for counted, context in _dishes(summaries, counting)}
+    seeds = []
+    for dish in results.dishes:
+        hours = {at: round(dish.hours_at(c.at_s), 2) for at, c in results.captures.items()}
+        for seed in dish.seeds:
+            seen_h = map(hours.__getitem__, seed.observations.frames.tolist())
+            lengths_mm = dict(zip(seen_h, seed.vigour.radicle_mm.tolist(), strict=True))
+            seeds.append(
+                ([dish.name, seed.number, seed.excluded, *contexts[dish.name]], lengths_mm)
+            )
+    times_h = sorted({hour for _, lengths_mm in seeds for hour in lengths_mm})
+    header = ["dish", "seed", "excluded", *_CONTEXT, *(f"{hour:g}h" for hour in times_h)]
+    return header, [[*labels, *map(lengths_mm.get, times_h)] for labels, lengths_mm in seeds]
 
 
 def dishes_sheet(summaries: Sequence[Summary], counting: Counting) -> Sheet:

@@ -20,12 +20,12 @@ class Format(NamedTuple):
     file_name: str
     description: str
     write: Writer
-    needs: str = ""  # "counts", "design" or "pictures"
+    needs: str = ""  # "counts", "design", "observations" or "pictures"
 
     def suits(self, study: Study) -> bool:
         if self.needs == "counts":
             return bool(study.charts())
-        if self.needs == "pictures":
+        if self.needs in ("observations", "pictures"):
             return study.evidence is not None
         return self.needs != "design" or study.statistics is not None
 
@@ -62,13 +62,19 @@ def _workbook(study: Study, path: Path) -> None:
     caveats = [note for summary in study.summaries for note in summary.notes]
     caveats += study.statistics.caveats if study.statistics else []
     notes = [
-        ["germinated", "a visible radicle: a measure of vigour, not an official seed test"],
+        ["germinated", f"a {study.criterion}: a measure of vigour, not an official seed test"],
         *([f"sheet {name}", description] for name, (description, _) in tables.items()),
         *([flag, FLAG_TEXTS.get(flag, "")] for flag in flags),
         *([caveat.code, caveat.text] for caveat in caveats),
     ]
     sheets = {name: sheet(study) for name, (_, sheet) in tables.items()}
     write_workbook(path, {**sheets, "notes": (["term", "meaning"], notes)})
+
+
+def _radicles(study: Study) -> Sheet:
+    if study.evidence is None:
+        raise SproutwatchError("a summary holds each radicle's latest length, not every one")
+    return dish_sheets.radicles_sheet(study.evidence[1], study.summaries, study.counting)
 
 
 def _report(study: Study, path: Path) -> None:
@@ -96,6 +102,9 @@ FORMATS: dict[str, Format] = {
         for needs, tables in (("", _DISH_TABLES), ("design", _TREATMENT_TABLES))
         for name, (description, sheet) in tables.items()
     },
+    "radicles": Format(
+        "radicles.csv", "radicle lengths at every capture", _csv(_radicles), "observations"
+    ),
     "xlsx": Format("results.xlsx", "an Excel workbook of the main tables", _workbook),
     "report": Format("report.html", "the report", _report),
     "svg": Format("curves.svg", "the curves, for a drawing program", _figures, "counts"),

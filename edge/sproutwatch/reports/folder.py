@@ -14,10 +14,10 @@ from sproutwatch.store.database import Store
 def write_outputs(
     store: Store, results: Results, out: Path, counting: Counting | None = None
 ) -> Study:
-    """All four are made before any is replaced, so that a failure leaves the old set whole."""
+    """All are made before any is replaced, so that a failure leaves the old set whole."""
     study = Study.of(store, results, counting)
     with ExitStack() as replacing:
-        for name in ("seeds", "dishes", "counts", "report"):
+        for name in ("seeds", "dishes", "counts", "radicles", "report"):
             partial = replacing.enter_context(atomic_path(out / FORMATS[name].file_name))
             FORMATS[name].write(study, partial)
     return study

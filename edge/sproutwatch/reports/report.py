@@ -12,7 +12,7 @@ from sproutwatch.reports.charts import dish_charts
 from sproutwatch.reports.overlays import EXCLUDED_RGB, GERMINATED_RGB, UNGERMINATED_RGB
 from sproutwatch.reports.pictures import dish_pictures
 from sproutwatch.reports.study import Study
-from sproutwatch.reports.summary_model import FLAG_TEXTS
+from sproutwatch.reports.summary_model import FLAG_TEXTS, VIGOUR, DishSummary
 
 MEASURE_TITLES = {
     "germ_percent": "Germination",
@@ -37,8 +37,17 @@ def render_report(study: Study) -> str:
         pictures=dish_pictures(*study.evidence) if study.evidence else [],
         panels=dish_charts(study.dishes),
         flagged=flagged,
+        vigour=[row for dish in summary.dishes if (row := _vigour_row(dish))],
         gaps=sorted(gaps.items()),
     )
+
+
+def _vigour_row(dish: DishSummary) -> dict[str, Any] | None:
+    seeds = dish.counted_onsets
+    known = {n: [v for seed in seeds if (v := getattr(seed, n)) is not None] for n in VIGOUR}
+    medians = {name: float(np.median(values)) if values else None for name, values in known.items()}
+    counts = {"dish": dish.dish, "seeds": len(seeds), "reached": len(known["reached_length_h"])}
+    return medians | counts if any(known.values()) else None
 
 
 def render_comparison(study: Study) -> str:

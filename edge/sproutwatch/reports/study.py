@@ -48,7 +48,16 @@ class Study:
 
     @cached_property
     def statistics(self) -> Statistics | None:
+        if len({summary.criterion for summary in self.summaries}) > 1:
+            raise SproutwatchError(
+                f"these experiments cannot be compared: some count a {self.criterion}; "
+                "give them one with `experiment criterion`"
+            )
         return treatment_statistics(self.summaries, self.counting, self.by)
+
+    @property
+    def criterion(self) -> str:
+        return " or ".join(dict.fromkeys(summary.criterion for summary in self.summaries))
 
     @property
     def running(self) -> bool:

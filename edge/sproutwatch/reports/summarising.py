@@ -11,7 +11,7 @@ from sproutwatch.experiment import DishDesign
 from sproutwatch.files import natural_order
 from sproutwatch.germination.caveats import Caveat
 from sproutwatch.germination.treatments import Statistics
-from sproutwatch.pipeline.results import DishResult, Results
+from sproutwatch.pipeline.results import DishResult, Results, Vigour
 from sproutwatch.reports.summary_model import (
     SCHEMA,
     DishSummary,
@@ -51,6 +51,8 @@ def summarise(store: Store, results: Results) -> Summary:
         notes=list(_notes(results)),
         dishes=sorted([*found.values(), *absent], key=lambda dish: natural_order(dish.dish)),
         statistics=None,
+        set_length_mm=experiment.radicle_mm,
+        by_length=experiment.by_length,
     )
 
 
@@ -109,9 +111,19 @@ def _seeds(dish: DishResult) -> list[SeedSummary]:
     times_h = np.repeat(dish.times_h, dish.counts).tolist()
     counted_h = {number: time_h for (_, number), time_h in zip(onsets, times_h, strict=False)}
     return [
-        SeedSummary(**vars(seed), seed=seed.number, counted_h=counted_h.get(seed.number))
+        SeedSummary(
+            **vars(seed),
+            **_vigour(seed.vigour),
+            seed=seed.number,
+            counted_h=counted_h.get(seed.number),
+        )
         for seed in dish.seeds
     ]
+
+
+def _vigour(vigour: Vigour) -> dict[str, Any]:
+    latest_mm = [mm for mm in vigour.radicle_mm[-1:].tolist() if not np.isnan(mm)]
+    return vars(vigour) | {"radicle_mm": next(iter(latest_mm), None)}
 
 
 def _notes(results: Results) -> Iterator[Caveat]:

@@ -21,6 +21,10 @@ FLAG_TEXTS = {
     "ended_early": "the dish's pictures end before the end time that was asked for",
     "germinated_later": "more seeds germinated after the last count, and are not counted",
 }
+VIGOUR = (
+    *("length_mm", "width_mm", "radicle_mm"),
+    *("growth_mm_per_h", "last_short_h", "reached_length_h"),
+)
 _MOST_GRID_TIMES = 25_000
 
 
@@ -30,7 +34,10 @@ class _Part(BaseModel):
 
 
 class SeedSummary(_Part):
-    """Hours count from the dish's time zero. `counted_h` is the onset on the dish's grid."""
+    """Hours count from the dish's time zero. `counted_h` is the onset on the dish's grid.
+
+    Length and width are at sowing. `radicle_mm` is the latest length, and null once unreliable.
+    """
 
     seed: int
     x: float
@@ -41,6 +48,12 @@ class SeedSummary(_Part):
     confidence: float | None = None
     flags: tuple[str, ...] = ()
     excluded: str = ""
+    length_mm: float | None = None
+    width_mm: float | None = None
+    radicle_mm: float | None = None
+    growth_mm_per_h: float | None = None
+    last_short_h: float | None = None
+    reached_length_h: float | None = None
 
     @model_validator(mode="after")
     def _is_an_interval(self) -> "SeedSummary":
@@ -135,6 +148,12 @@ class Summary(_Part):
     notes: list[Caveat]
     dishes: list[DishSummary]
     statistics: SummaryStatistics | None
+    set_length_mm: float = 2.0
+    by_length: bool = False
+
+    @property
+    def criterion(self) -> str:
+        return f"radicle of {self.set_length_mm:g} mm" if self.by_length else "visible radicle"
 
     @property
     def status(self) -> str:

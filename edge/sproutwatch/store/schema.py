@@ -23,11 +23,14 @@ CREATE TABLE sightings (
     sharpness REAL NOT NULL, patchiness REAL NOT NULL,
     too_small INTEGER NOT NULL, seeds BLOB NOT NULL, PRIMARY KEY (run, frame, cell)
 );
+CREATE TABLE sizes (
+    frame INTEGER NOT NULL, cell TEXT NOT NULL, seeds TEXT NOT NULL, PRIMARY KEY (frame, cell)
+);
 CREATE TABLE experiments (
     id TEXT NOT NULL UNIQUE, first_frame INTEGER NOT NULL, interval_s REAL NOT NULL,
     last_frame INTEGER, name TEXT NOT NULL, sown_at_s REAL, planned_s REAL,
-    automatic INTEGER NOT NULL, run INTEGER NOT NULL, revision INTEGER NOT NULL, criterion_mm REAL,
-    position INTEGER PRIMARY KEY
+    automatic INTEGER NOT NULL, run INTEGER NOT NULL, revision INTEGER NOT NULL,
+    radicle_mm REAL NOT NULL, by_length INTEGER NOT NULL, position INTEGER PRIMARY KEY
 );
 CREATE TABLE designs (
     experiment TEXT NOT NULL, dish TEXT NOT NULL, species TEXT NOT NULL, lot TEXT NOT NULL,

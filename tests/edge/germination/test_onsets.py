@@ -39,3 +39,8 @@ def test_daily_pictures_do_not_take_the_radicle_for_the_baseline():
 def test_wavering_evidence_is_less_certain():
     wavering = onset(*[-5] * 8, *[1, -2] * 6, *[5] * 4)
     assert wavering.confidence < 0.7 < 0.95 < onset(*[-5] * 12, *[5] * 12).confidence
+
+
+def test_a_faint_rise_dates_the_onset_only_if_a_radicle_follows_it():
+    assert onset(*[-4] * 30, -2, -1.5, -1, 3, 6, 6, 6).index == 30
+    assert onset(*[-4] * 30, *[-1] * 7).index is None

@@ -169,7 +169,7 @@ def test_the_child_writes_strict_json_with_statistics(tmp_path):
     child = [sys.executable, "-m", "sproutwatch.reports.summary", tmp_path, "one"]
     subprocess.run(child, check=True)
     folder = tmp_path / "summaries/one"
-    names = {"seeds.csv", "dishes.csv", "counts.csv", "summary.json", "report.html"}
+    names = {"seeds.csv", "dishes.csv", "counts.csv", "radicles.csv", "summary.json", "report.html"}
     assert {path.name for path in folder.iterdir()} == names
     content = (folder / "summary.json").read_bytes()
     summary = json.loads(content, parse_constant=pytest.fail)

@@ -51,6 +51,9 @@ def export(
     ] = None,
     int8: Annotated[bool, typer.Option("--int8", help="Also write OUT as *.int8.onnx.")] = False,
     max_loss: Annotated[float, typer.Option(min=0, help="Points of mAP50 that int8 may cost.")] = 2,
+    box_pad: Annotated[
+        float, typer.Option(min=0, max=20, help="Pixels to add round each reported box.")
+    ] = 0,
     weights: Annotated[
         Path | None, typer.Option(help="Also write fp16 weights here, for `fit --from`.")
     ] = None,
@@ -67,7 +70,7 @@ def export(
         raise SproutwatchError(f"--weights would overwrite {weights}")
     with tempfile.TemporaryDirectory() as scratch:
         yardstick = exporter.choose_yardstick(checkpoint, data or [], Path(scratch))
-        accuracy = exporter.export_fp32(checkpoint, out, name, yardstick)
+        accuracy = exporter.export_fp32(checkpoint, out, name, yardstick, box_pad_px=box_pad)
         _announce(out, accuracy)
         if weights:
             exporter.export_weights(checkpoint, weights)
