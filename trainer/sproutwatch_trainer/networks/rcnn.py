@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 from torchvision.models.detection.anchor_utils import AnchorGenerator
 from torchvision.models.detection.image_list import ImageList
-from torchvision.models.detection.rpn import RegionProposalNetwork, RPNHead
-from torchvision.ops import nms
+from torchvision.models.detection.rpn import RegionProposalNetwork, RPNHead, concat_box_prediction_layers
+from torchvision.ops import clip_boxes_to_image, nms
 
 from sproutwatch.vision.card import MAX_SEEDS, OUTPUTS, RADICLE_OUTPUT
 from sproutwatch_trainer.networks.backbones import Backbone, build_backbone
@@ -56,7 +56,6 @@ class SeedRCNN(nn.Module):
 
     def detector_losses(self, rgb: Tensor, targets: list[Target]) -> dict[str, Tensor]:
         images, maps = self._features(self.normalise(rgb))
-        self.rpn.score_thresh = 0.0
         bodies = [{"boxes": target.body_xyxy} for target in targets]
         # Box arithmetic needs more digits than half precision has.
         with torch.autocast(rgb.device.type, enabled=False):
@@ -70,13 +69,10 @@ class SeedRCNN(nn.Module):
         """The `outputs` for a batch of one picture."""
         pixels = self.normalise(rgb)
         images, maps = self._features(pixels)
-        self.rpn.score_thresh = LEAST_SCORE
-        [proposals], _ = self.rpn(images, maps)
-        # ONNX Runtime fails on empty tensors, so one box always goes all the way through.
-        rois = torch.cat([proposals, proposals.new_tensor([[0, 0, 32, 32]])])
+        rois = self._propose(images, list(maps.values()))
         verdicts = self.head(maps, [rois], images.image_sizes)
         scores = verdicts.seed_logits.sigmoid()
-        likely = torch.where(scores >= scores.max().clamp(max=LEAST_SCORE))[0]
+        likely = _likely(scores)
         bodies = self.head.coder.decode_single(verdicts.body_deltas, rois)
         kept = likely[nms(bodies[likely], scores[likely], _BODY_NMS_IOU)][:MAX_SEEDS]
         bodies, scores = bodies[kept], scores[kept]
@@ -90,9 +86,23 @@ class SeedRCNN(nn.Module):
         class_scores = scores[:, None] * torch.stack([-logits, logits], 1).sigmoid()
         return boxes, scores, class_scores, bodies, *lengths
 
+    def _propose(self, images: ImageList, maps: list[Tensor]) -> Tensor:
+        """As the RPN's own proposals, but only likely anchors are decoded, and none are sorted."""
+        logits, deltas = concat_box_prediction_layers(*self.rpn.head(maps))
+        [anchors], scores = self.rpn.anchor_generator(images, maps), logits[:, 0].sigmoid()
+        likely = _likely(scores)
+        boxes = self.rpn.box_coder.decode_single(deltas[likely], anchors[likely])
+        boxes = clip_boxes_to_image(boxes, images.image_sizes[0])
+        return boxes[nms(boxes, scores[likely], self.rpn.nms_thresh)][: 4 * MAX_SEEDS]
+
     def _features(self, pixels: Tensor) -> tuple[ImageList, dict[str, Tensor]]:
         maps = {name: level.float() for name, level in self.backbone(pixels).items()}
         return ImageList(pixels, [(pixels.shape[2], pixels.shape[3])] * pixels.shape[0]), maps
+
+
+def _likely(scores: Tensor) -> Tensor:
+    """Never none: ONNX Runtime fails on empty tensors, so one box always goes all the way."""
+    return torch.where(scores >= scores.max().clamp(max=LEAST_SCORE))[0]
 
 
 def _proposal_network(backbone: Backbone) -> RegionProposalNetwork:
@@ -105,7 +115,7 @@ def _proposal_network(backbone: Backbone) -> RegionProposalNetwork:
         bg_iou_thresh=0.35,
         batch_size_per_image=384,
         positive_fraction=0.25,
-        pre_nms_top_n={"training": 400, "testing": 20 * MAX_SEEDS},
-        post_nms_top_n={"training": 64, "testing": 4 * MAX_SEEDS},
+        pre_nms_top_n={"training": 400},
+        post_nms_top_n={"training": 64},
         nms_thresh=0.6,
     )

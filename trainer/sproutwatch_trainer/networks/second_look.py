@@ -68,15 +68,20 @@ class SecondLook(nn.Module):
 
     def _crop(self, pixels: Tensor, xyxy: Tensor) -> Tensor:
         offsets = _half_px(xyxy) * self.fine + REACH_PX * self.coarse
-        xs = ((xyxy[:, 0:1] + xyxy[:, 2:3]) / 2 + offsets) * 2 / pixels.shape[3] - 1
-        ys = ((xyxy[:, 1:2] + xyxy[:, 3:4]) / 2 + offsets) * 2 / pixels.shape[2] - 1
+        xs = _grid_places((xyxy[:, 0:1] + xyxy[:, 2:3]) / 2 + offsets, pixels.shape[3])
+        ys = _grid_places((xyxy[:, 1:2] + xyxy[:, 3:4]) / 2 + offsets, pixels.shape[2])
         side = len(self.fine)
         grid = torch.stack(
             [xs[:, None].expand(-1, side, -1), ys[..., None].expand(-1, -1, side)], 3
         )
         grid = grid.reshape(1, -1, side, 2)
-        strip = functional.grid_sample(pixels, grid, padding_mode="border", align_corners=False)
+        strip = functional.grid_sample(pixels, grid, align_corners=False)
         return functional.avg_pool2d(strip, 2).reshape(3, -1, side // 2, side // 2).transpose(0, 1)
+
+
+def _grid_places(places_px: Tensor, side_px: int) -> Tensor:
+    """Clamped here, because ONNX Runtime's own repeating of the border is several times slower."""
+    return (side_px - 0.5 - (side_px - 0.5 - places_px.clamp(min=0.5)).relu()) * 2 / side_px - 1
 
 
 def _convolution(inputs: int, outputs: int, stride: int = 1) -> list[nn.Module]:
