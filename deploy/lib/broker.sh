@@ -50,7 +50,7 @@ make_broker_accounts() {
         die "the broker knows a rig by its name, so rig and mqtt.username in $CONFIG must be alike"
     "$RELEASE/system/sproutwatch-broker" own-rig "$rig"
     cat >"$ETC/watch.toml" <<END
-# Written by the installer, for \`sproutwatch watch\` without sudo.
+# Written by the installer, for \`sproutwatch watch\` and \`pull\` without sudo.
 [mqtt]
 port = $(own_broker_port)
 username = "watch.$rig"

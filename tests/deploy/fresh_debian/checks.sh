@@ -45,6 +45,18 @@ dashboard() { mqtt "$1" dashboard dashboard-password "${@:2}"; }
 second_rig() { mqtt "$1" two rig-two-password "${@:2}"; }
 hears() { says "$2" dashboard sub -t "sproutwatch/one/$1" -C 1 -W 90; }
 
+# page_status PASSWORD_FILE
+page_status() {
+    python3 - "$1" <<'END'
+import base64, http.client, sys
+login = base64.b64encode(b":" + open(sys.argv[1], "rb").read().strip()).decode()
+# Not 127.0.0.1, so that only a page on all interfaces answers.
+page = http.client.HTTPConnection("127.0.0.2", 8624, timeout=30)
+page.request("GET", "/", headers={"Authorization": f"Basic {login}"})
+print(page.getresponse().status)
+END
+}
+
 first_install() {
     check "installs" deploy/install.sh --rig one --camera simulated
     ((failed == 0)) || exit 1
@@ -66,6 +78,8 @@ running_service() {
     check "starts an experiment with sudo" sproutwatch experiment start trial
     check "publishes its availability" hears availability '^online'
     check "publishes a dish" hears dish/A1/state '"seeds": ?[1-9]'
+    check "serves its page" says '^200$' page_status $secrets/web-password
+    check "only with the password" says '^401$' page_status /dev/null
     check "feeds the watchdog" within 60 changed WatchdogTimestampMonotonic \
         "$(property WatchdogTimestampMonotonic)"
     check "has not restarted" test "$(property NRestarts)" = 0
@@ -92,6 +106,7 @@ grep_failures() { sproutwatch status --json | sed -n '/_failed/p'; }
 commands() {
     check "status works for any user" says 'daemon +running' as_user sproutwatch status
     check "watch works for any user" says 'A1' as_user sproutwatch watch --once
+    check "pull works for any user" as_user env -C /home/operator1 sproutwatch pull --out pulled
     check "watch works with sudo" says 'A1' sproutwatch watch --once
     check "no user reads the rig's password" not as_user cat $secrets/mqtt-password
     check "a user cannot stop the experiment" not as_user sproutwatch experiment stop
