@@ -16,8 +16,10 @@ from sproutwatch.images import read_rgb
 from sproutwatch.mqtt.connection import Connection, with_broker
 from sproutwatch.mqtt.topics import Topics
 from sproutwatch.pipeline.models import installed_model
+from sproutwatch.pipeline.setups import layout_at
 from sproutwatch.pipeline.storage import measure_disk
 from sproutwatch.store.database import DATABASE_NAME, Store
+from sproutwatch.store.frames import next_frame_id
 from sproutwatch.times import iso_utc
 from sproutwatch.vision.dishes import find_dishes
 from sproutwatch.vision.model import Model
@@ -68,7 +70,9 @@ def _camera(config: Config) -> str:
             raise SproutwatchError(f"{lamp_problem}; check capture.lamp_gpio and python3-gpiozero")
         make_camera(config).capture(Path(folder, "test.jpg"), None)
         rgb = read_rgb(Path(folder, "test.jpg"))
-    dishes = " ".join(find_dishes(rgb, config.dishes.layout)) or "none"
+    layout, store = config.dishes.layout, _existing_store(config)
+    layout = layout_at(store, next_frame_id(store), layout) if store else layout
+    dishes = " ".join(find_dishes(rgb, layout)) or "none"
     return f"{config.camera.backend}, {rgb.shape[1]}×{rgb.shape[0]}; dishes in view: {dishes}"
 
 

@@ -1,6 +1,7 @@
 """Keeping the rig's page running, in a process that can neither stall nor crash capturing."""
 
 import logging
+import os
 import pickle
 import socket
 import subprocess
@@ -68,6 +69,8 @@ class PageHost:
             stdin=pipe,
             stdout=pipe,
             bufsize=0,
+            # Or glibc keeps a frame's worth of freed memory for each of the server's threads.
+            env=os.environ | {"MALLOC_ARENA_MAX": "1"},
             pass_fds=[descriptor],
             start_new_session=True,  # Ctrl-C is for the daemon
         )

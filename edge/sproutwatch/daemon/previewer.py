@@ -4,7 +4,6 @@ from sproutwatch.cameras.lamp import lamp_lit
 from sproutwatch.cameras.protocol import Settings
 from sproutwatch.daemon.capturer import Capturer
 from sproutwatch.daemon.context import Context
-from sproutwatch.errors import SproutwatchError
 from sproutwatch.files import atomic_path
 from sproutwatch.pipeline import previews
 from sproutwatch.store.frames import last_frame, next_frame_id
@@ -47,7 +46,7 @@ class Previewer:
         try:
             with atomic_path(previews.preview_path(self._store)) as path, lamp_lit(self._config):
                 self._capturer.camera.capture(path, settings)
-        except (SproutwatchError, OSError) as error:
+        except Exception as error:  # unanswered, the request would hold the camera for ever
             problem = getattr(error, "strerror", None) or str(error)
         answer = previews.Answer(number, at_s, next_frame_id(self._store) - 1, problem)
         previews.record_answer(self._store, answer)

@@ -13,6 +13,7 @@ from sproutwatch.pipeline.places import DishPlaces
 from sproutwatch.pipeline.results import DishResult, Results
 from sproutwatch.pipeline.review import review_queue
 from sproutwatch.store.database import Store
+from sproutwatch.store.frames import list_frames
 
 Answer = Literal["onset", "never", "unsure"]
 
@@ -40,8 +41,13 @@ class Compared(NamedTuple):
     reviewed_before: bool
 
 
-def read_audit(store: Store, experiment_id: str) -> list[Drawn]:
-    return [Drawn(*row) for row in store.setting(f"audit/{experiment_id}", [])]
+def _key(results: Results) -> str:
+    """Answers by one criterion say nothing of calls by another."""
+    return f"audit/{results.experiment.id}/{results.experiment.criterion_mm or 'visible'}"
+
+
+def read_audit(store: Store, results: Results) -> list[Drawn]:
+    return [Drawn(*row) for row in store.setting(_key(results), [])]
 
 
 def draw_seeds(store: Store, results: Results, count: int) -> None:
@@ -55,15 +61,16 @@ def draw_seeds(store: Store, results: Results, count: int) -> None:
         for dish, seed, _, corrections in review_queue(store, results)
         if len(seed.observations.frames) and not dish.design.excluded
     ]
-    if any(capture.frame.pruned for capture in results.captures.values()):
+    span = results.experiment.first_frame, results.experiment.last_frame
+    if any(frame.pruned for frame in list_frames(store, *span)):
         raise SproutwatchError("an audit needs the pictures, and some have been deleted")
     with store.transaction():
-        sample = read_audit(store, results.experiment.id)
+        sample = read_audit(store, results)
         taken = {_same_seed(results, drawn) for drawn in sample}
         if not (pool := [drawn for drawn in pool if drawn[:3] not in taken]):
             raise SproutwatchError("there is no seed left to draw")
         sample += random.SystemRandom().sample(pool, min(count, len(pool)))
-        store.set_setting(f"audit/{results.experiment.id}", sample)
+        store.set_setting(_key(results), sample)
 
 
 def _same_seed(results: Results, drawn: Drawn) -> tuple[str, float, float] | None:
@@ -93,17 +100,17 @@ def record_answer(
 ) -> None:
     """No answer takes one back. Once the result has been shown, the answers are final."""
     with store.transaction():
-        sample = read_audit(store, results.experiment.id)
+        sample = read_audit(store, results)
         dish = dish_of(results, sample[position]) if 0 <= position < len(sample) else None
-        if dish is None or position < store.setting(f"audit_shown/{results.experiment.id}", 0):
+        if dish is None or position < store.setting(f"{_key(results)}/shown", 0):
             raise SproutwatchError("that seed is not open for an answer")
         if answer == "onset" and frame not in frames_shown(results, dish, sample[position]):
             raise SproutwatchError("that frame was not shown")
         onset = results.captures[frame].frame.path if frame and answer == "onset" else None
         sample[position] = sample[position]._replace(answer=answer, onset=onset)
-        store.set_setting(f"audit/{results.experiment.id}", sample)
+        store.set_setting(_key(results), sample)
         if next_to_answer(results, sample) is None:
-            store.set_setting(f"audit_shown/{results.experiment.id}", len(sample))
+            store.set_setting(f"{_key(results)}/shown", len(sample))
 
 
 def compare(results: Results, sample: list[Drawn]) -> list[Compared]:

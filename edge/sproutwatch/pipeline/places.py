@@ -7,6 +7,7 @@ from sproutwatch.vision.alignment import Pose
 
 # The most that the tracker allows between a point and the seed that it means, at the model's scale.
 _REACH_PX = 24
+_STILL_BODIES = 0.2
 
 
 class DishPlaces:
@@ -38,6 +39,19 @@ class DishPlaces:
         left, top, right, bottom = seed.observations.body_xyxy[at].tolist()
         middle = complex(left + right, top + bottom) / 2
         return middle if seen[at] == frame else self.carry(middle, int(seen[at]), frame)
+
+    def follow(self, first_place: complex) -> dict[int, complex]:
+        """A seed's place in each frame, held still on the dish until the seed really moves.
+
+        The model's box trembles, and may lean toward what it takes for a radicle.
+        """
+        seed, slack_px = self.seed_at(first_place), _STILL_BODIES * self.body_px()
+        held, places = (first_place, self.first_frame), {}
+        for frame in self.poses:
+            places[frame], seen = self.carry(*held, frame), self.locate(first_place, seed, frame)
+            if abs(seen - places[frame]) > slack_px:
+                places[frame], held = seen, (seen, frame)
+        return places
 
     def body_px(self) -> float:
         """The usual width of a seed's box at the start, in the frame's pixels."""

@@ -28,7 +28,7 @@ class AnswerForm(Form):
 @routes.get("/api/experiments/<key>/audit")
 def progress(key: str) -> dict[str, Any]:
     results = results_of(key)
-    sample = audit.read_audit(site().store, results.experiment.id)
+    sample = audit.read_audit(site().store, results)
     position = audit.next_to_answer(results, sample)
     return {
         "drawn": len(sample),
@@ -38,7 +38,7 @@ def progress(key: str) -> dict[str, Any]:
     }
 
 
-def _strip(results: Results, drawn: audit.Drawn) -> list[dict[str, Any]]:
+def _strip(results: Results, drawn: audit.Drawn) -> dict[str, Any]:
     dish = audit.dish_of(results, drawn)
     assert dish is not None
     frames = audit.frames_shown(results, dish, drawn)
@@ -71,5 +71,5 @@ def answer(key: str) -> dict[str, Any]:
 @routes.get("/experiments/<key>/audit.csv")
 def table(key: str) -> Response:
     results = results_of(key)
-    rows = audit.compare(results, audit.read_audit(site().store, results.experiment.id))
+    rows = audit.compare(results, audit.read_audit(site().store, results))
     return Response(csv_text(audit.Compared._fields, rows), mimetype="text/csv")

@@ -8,6 +8,7 @@ from pathlib import Path
 from statistics import median
 from typing import Annotated, Any, NamedTuple
 
+import numpy as np
 from flask import Blueprint, Response, request
 from pydantic import Field
 from werkzeug.exceptions import NotFound
@@ -18,11 +19,13 @@ from sproutwatch.images import encode_jpeg, read_rgb
 from sproutwatch.pipeline import previews
 from sproutwatch.pipeline.results import FLAWS
 from sproutwatch.pipeline.setups import choose_setup, layout_at
+from sproutwatch.store.alerts import open_alerts
 from sproutwatch.store.experiments import latest_experiment
 from sproutwatch.store.frames import next_frame_id
 from sproutwatch.vision.dishes import crop_dish, find_dishes
 from sproutwatch.vision.outlines import LEAST_RADIUS_PX, shrink
 from sproutwatch.vision.quality import measure_quality, own_flaw
+from sproutwatch.web.pictures import decoding
 from sproutwatch.web.site import Form, read_form, rig_config, site
 
 routes = Blueprint("bench", __name__)
@@ -51,6 +54,11 @@ def _newest() -> Picture | None:
     return Picture(*found, found[0].stat().st_mtime_ns) if found else None
 
 
+def _pixels(picture: Picture) -> np.ndarray:
+    with decoding:
+        return read_rgb(picture.path)
+
+
 def _layout() -> Layout:
     return layout_at(site().store, next_frame_id(site().store), rig_config().dishes.layout)
 
@@ -62,9 +70,17 @@ def bench() -> dict[str, Any]:
         "layout": asdict(layout),
         "least_radius_px": LEAST_RADIUS_PX,
         "waiting": previews.open_request(store) is not None,
-        "problem": previews.last_answer(store).problem,
+        "problem": _camera_problem(),
         "picture": picture and _survey(picture, layout),
     }
+
+
+def _camera_problem() -> str:
+    """While captures fail and are tried again there may be no time for a preview, so say why."""
+    answer = previews.last_answer(site().store)
+    if answer.problem and answer.after_frame + 1 == next_frame_id(site().store):
+        return f"The preview failed: {answer.problem}"
+    return next((a.message for a in open_alerts(site().store) if a.kind == "capture_failed"), "")
 
 
 @lru_cache(4)
@@ -72,7 +88,7 @@ def _survey(picture: Picture, layout: Layout) -> dict[str, Any]:
     """The dishes as analysis would find and judge them."""
     about = {"address": f"preview.jpg?v={picture.version}", "at_s": picture.at_s, "dishes": []}
     try:
-        rgb = read_rgb(picture.path)
+        rgb = _pixels(picture)
         about["size_wh"] = rgb.shape[1::-1]
         outlines = find_dishes(rgb, layout)
     except SproutwatchError as error:
@@ -100,7 +116,7 @@ def preview() -> Response:
 
 @lru_cache(1)
 def _shown(picture: Picture) -> bytes:
-    rgb = read_rgb(picture.path)
+    rgb = _pixels(picture)
     return encode_jpeg(shrink(rgb, min(_SHOWN_PX / rgb.shape[1], 1)), 82)
 
 

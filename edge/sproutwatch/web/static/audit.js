@@ -22,14 +22,14 @@ function starting({ drawn }, api, draw) {
     h("label", {}, "Seeds to draw", h("div", { class: "joined" }, count, button("Draw", start, { class: "primary" }))));
 }
 
-function judging({ position, drawn, strip: frames }, api, draw) {
+function judging({ position, drawn, strip: seed }, api, draw) {
   const answer = async (at, kind, frame) => (await post(`${api}/audit/answers`, { position: at, answer: kind, frame }), draw());
   return card(
     h("div", { class: "heading" },
-      h("div", { class: "stack" }, h("h1", {}, `Seed ${position + 1} of ${drawn}`), h("p", {}, "When does a radicle first show?")),
-      firstAndLast(frames)),
+      h("div", { class: "stack" }, h("h1", {}, `Seed ${position + 1} of ${drawn}`), h("p", {}, "When did it germinate?")),
+      firstAndLast(seed)),
     h("progress", { value: position, max: drawn }),
-    strip(frames, null, (item) => answer(position, "onset", item.frame)),
+    strip(seed, null, (item) => answer(position, "onset", item.frame)),
     h("div", { class: "buttons" },
       button("Never", () => answer(position, "never"), { key: "n" }),
       button("Cannot tell", () => answer(position, "unsure"), { key: "x" }),

@@ -43,7 +43,7 @@ export class Bench {
     const flawed = picture?.dishes.filter((dish) => dish.flaw).map((dish) => `${dish.name} ${dish.flaw}`) ?? [];
     show(this.element,
       card(h("h1", {}, "Camera"),
-        problem && notice(`The preview failed: ${problem}`),
+        problem && notice(problem),
         picture?.problem && notice(picture.problem),
         picture?.size_wh ? this.drawing(picture) : quiet("There is no picture yet."),
         this.draft ? this.editor(picture) : picture?.size_wh && this.underPicture(picture),

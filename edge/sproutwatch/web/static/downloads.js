@@ -1,10 +1,11 @@
 // Downloads: every export of the experiment.
 
-import { get, h, quiet, show } from "./ui.js";
+import { get, h, quiet, show, toast } from "./ui.js";
 
 function entry({ file, address, description, available }) {
   const about = [h("b", {}, file), quiet(description, !available && "; needs lots or treatments")];
-  return available ? h("a", { class: "card", href: address, target: file.endsWith(".html") && "_blank" }, about) : h("div", { class: "card" }, about);
+  const link = { href: address, target: file.endsWith(".html") && "_blank", onclick: () => toast(`Making ${file}…`) };
+  return available ? h("a", { class: "card", ...link }, about) : h("div", { class: "card" }, about);
 }
 
 export async function downloadsView(root, { api, experiment, rig }) {

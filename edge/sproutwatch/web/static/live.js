@@ -2,7 +2,7 @@
 
 import { curves } from "./curves.js";
 import { dishPicture, marksLegend } from "./dish.js";
-import { button, card, clock, facts, get, h, hours, notice, number, post, quiet, row, show } from "./ui.js";
+import { button, card, clock, facts, get, h, hours, notice, number, post, quiet, radicle, row, show } from "./ui.js";
 
 export async function liveView(root, first) {
   const [top, body] = [h("div", { class: "stack" }), h("div", { class: "stack" })];
@@ -109,5 +109,5 @@ function notes({ dishes, running, not_found: notFound }) {
   const each = (key) => [...new Set(dishes.map((dish) => +dish[key].toFixed(2)))].sort((a, b) => a - b).join(" or ");
   return card(h("h2", {}, "Notes"),
     h("ul", { class: "notes" }, items, notFound.length > 0 && h("li", {}, h("b", {}, notFound.join(", ")), ": described, but not found in the pictures.")),
-    quiet(`Indices are counted every ${each("grid_h")} h, up to ${each("end_h")} h${running ? ", and are values so far" : ""}. Germinated means a visible radicle.`));
+    quiet(`Indices are counted every ${each("grid_h")} h, up to ${each("end_h")} h${running ? ", and are values so far" : ""}. Germinated means a ${radicle(dishes[0].criterion_mm)}.`));
 }

@@ -29,7 +29,7 @@ class Review {
   }
 
   async judge(seed, kind, frame, done) {
-    const verdict = { ...placeOf(seed), kind, frame, seen_frame: seed.strip.at(-1).frame };
+    const verdict = { ...placeOf(seed), kind, frame, seen_frame: seed.strip.frames.at(-1).frame };
     const { ids } = await post(`${this.api}/corrections`, verdict);
     this.undoable.push({ ids, place: placeOf(seed) });
     toast(`${seed.dish}, ${seed.call ? `seed ${seed.call.seed}` : "new seed"}: ${done}`);
@@ -60,10 +60,10 @@ class Review {
       h("div", { class: "heading" }, describe(seed), firstAndLast(seed.strip)),
       listed?.state === "recheck" && notice("There are new pictures since this seed was called ungerminated."),
       strip(seed.strip, onset, (item) =>
-        this.judge(seed, item.frame === onset ? "accept" : "onset", item.frame, `radicle at ${hours(item.hours)}`)),
+        this.judge(seed, item.frame === onset ? "accept" : "onset", item.frame, `germinated at ${hours(item.hours)}`)),
       h("div", { class: "buttons" },
         call && button("Accept", () => this.judge(seed, "accept", onset, "accepted"), { key: "a", class: "primary" }),
-        button("Never", () => this.judge(seed, "never", null, "no radicle"), { key: "n", title: "No radicle in any frame so far" }),
+        button("Never", () => this.judge(seed, "never", null, "not germinated"), { key: "n", title: "Not germinated in any frame so far" }),
         call && button("Exclude", () => this.judge(seed, "exclude", null, "excluded"), { key: "x", disabled: Boolean(call.excluded) }),
         button(call ? "Skip" : "Cancel", skip, { key: "s" })),
       call?.corrections.length > 0 && row(button("Forget what was said of this seed",
@@ -87,16 +87,16 @@ class Review {
   }
 }
 
-function describe({ dish, call, strip: frames }) {
+function describe({ dish, call, strip: { frames } }) {
   if (!call) {
     return h("div", { class: "stack" }, h("h1", {}, `${dish}: add a missed seed`), h("p", {}, "It is added when you give its onset, or say never."));
   }
-  const said = call.germinated_h == null ? `No radicle up to ${hours(call.last_ungerminated_h)}`
+  const said = call.germinated_h == null ? `Not germinated by ${hours(call.last_ungerminated_h)}`
     : call.last_ungerminated_h == null ? `Germinated before ${hours(call.germinated_h)}`
     : `Germinated between ${hours(call.last_ungerminated_h)} and ${hours(call.germinated_h)}`;
   const modelHours = frames.find((item) => item.frame === call.model_onset_frame)?.hours;
   const model = call.confidence != null &&
-    `Model: ${modelHours == null ? "no radicle" : hours(modelHours)}, ${number(100 * call.confidence, 0, "%")} sure.`;
+    `Model: ${modelHours == null ? "not germinated" : hours(modelHours)}, confidence ${number(call.confidence, 2)}.`;
   const notes = [...Object.values(call.notes), call.excluded && `left out: ${call.excluded}`].filter(Boolean);
   return h("div", { class: "stack" }, h("h1", {}, `${dish}, seed ${call.seed}`), h("p", { id: "call" }, said),
     quiet(model, notes.map((note) => ` ${note[0].toUpperCase()}${note.slice(1)}.`)));

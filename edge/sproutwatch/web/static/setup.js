@@ -54,7 +54,7 @@ async function describe({ rig, experiment, api, reload }) {
     await reload();
   };
   const own = Object.values(details.dishes).filter((dish) => dish.sown_at_s).map((dish) => dish.dish);
-  const element = card(h("h1", {}, `${experiment.running ? "Running" : "Ended"} experiment ${experiment.id}`),
+  const element = card(row(h("h1", {}, `${experiment.running ? "Running" : "Ended"} experiment`), h("span", { class: "chip" }, experiment.id)),
     experiment.running && experiment.automatic && quiet("The rig started this by itself when it saw the seeds."),
     form.element,
     own.length > 0 && notice(`${own.join(", ")} keep a time of water contact of their own.`),

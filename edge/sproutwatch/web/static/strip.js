@@ -1,7 +1,7 @@
 // One seed through time, eight frames at once. Tapping narrows the span until frames are
 // neighbours; then a tap names the first that shows a radicle.
 
-import { button, h, hours, quiet, show } from "./ui.js";
+import { button, h, hours, quiet, radicle, show } from "./ui.js";
 
 const TILES = 8;
 
@@ -23,17 +23,19 @@ function positions([low, high]) {
   return Array.from({ length: count }, (_, at) => low + Math.round(((high - low) * at) / Math.max(count - 1, 1)));
 }
 
-export function preload(frames, onset) {
+export function preload({ frames }, onset) {
   positions(openingSpan(frames, onset)).forEach((at) => (new Image().src = frames[at].picture));
 }
 
 const picture = (item) => h("img", { src: item.picture, alt: "no picture", draggable: "false" });
 
-export const firstAndLast = (frames) =>
+export const firstAndLast = ({ frames }) =>
   h("div", { class: "ends" }, [["first", frames[0]], ["latest", frames.at(-1)]].map(([name, item]) =>
     h("figure", {}, picture(item), h("figcaption", {}, name))));
 
-export function strip(frames, onset, onPick) {
+export function strip({ frames, tile_mm: tileMm, criterion_mm: criterionMm }, onset, onPick) {
+  const sought = radicle(criterionMm);
+  const ruler = () => criterionMm && h("i", { style: { width: `${(100 * criterionMm) / tileMm}%` } });
   const root = h("div", { class: "stack strip" });
   const move = (low, high) => () => draw(spanOf(frames, low, high));
 
@@ -41,7 +43,7 @@ export function strip(frames, onset, onPick) {
     const item = frames[shown[at]];
     const kind = item.frame === onset ? "onset" : onset != null && item.frame > onset ? "after" : "";
     const narrow = move(shown[at - 1] ?? 2 * shown[0] - shown[1], shown[at]);
-    const label = [picture(item), hours(item.hours), kind === "onset" && h("em", {}, "onset")];
+    const label = [picture(item), ruler(), hours(item.hours), kind === "onset" && h("em", {}, "onset")];
     const properties = { key: `${at + 1}`, class: `tile ${kind}`, "aria-label": hours(item.hours), "data-frame": item.frame };
     return button(label, adjacent ? () => onPick(item) : narrow, properties);
   }
@@ -51,7 +53,8 @@ export function strip(frames, onset, onPick) {
     const [adjacent, step] = [width < TILES, Math.ceil(width / 2)];
     show(root,
       h("div", { class: "tiles" }, shown.map((_, at) => tile(shown, at, adjacent))),
-      quiet(adjacent ? "Tap the first frame that shows a radicle." : "Frames are skipped here. Tap the first with a radicle to look closer."),
+      quiet(adjacent ? `Tap the first frame that shows a ${sought}.` : `Frames are skipped. Tap the first with a ${sought}.`,
+        criterionMm && " The bar is that long."),
       h("div", { class: "buttons" },
         button("Earlier", move(low - step, high - step), { key: "ArrowLeft", disabled: low === 0 }),
         button("Later", move(low + step, high + step), { key: "ArrowRight", disabled: high === last }),

@@ -81,6 +81,7 @@ export const facts = (pairs) =>
 // An undefined value is a dash, never a zero.
 export const number = (value, digits = 0, unit = "") => (value == null ? "–" : value.toFixed(digits) + unit);
 export const hours = (value) => number(value, 1, "\u00a0h");
+export const radicle = (criterionMm) => (criterionMm ? `radicle of ${criterionMm} mm` : "visible radicle");
 export const bytes = (size) => (size >= 1e9 ? number(size / 1e9, 1, " GB") : number(size / 1e6, 0, " MB"));
 
 export function clock(instant) {
