@@ -166,3 +166,19 @@ def test_a_radicle_length_can_be_the_criterion(tmp_path):
     assert {seed["criterion"] for seed in by_length} == {"radicle of 2 mm"}
     assert "once it has a radicle of 2 mm" in (out / "report.html").read_text()
     assert "0.5 to 8 mm" in refusal("experiment", "criterion", "--radicle-mm", "20", "--data", out)
+
+
+def test_a_sowing_time_given_as_an_option_holds_for_that_analysis_only(frames, tmp_path):
+    analysis = ("analyze", frames, "--out", tmp_path / "out", "--interval", "15h")
+    for options, stated in ((("--sown-at", "2h"), ["confirmed", "62"]), ((), ["assumed", "60"])):
+        succeed(*analysis, *options)
+        [dish] = read_csv(tmp_path / "out" / "dishes.csv")
+        assert [dish["time_zero"], dish["until"]] == stated
+
+
+def test_dishes_photographed_in_turn_are_not_taken_for_one(tmp_path):
+    for number in range(8):
+        (tmp_path / f"{number}.jpg").write_bytes(picture(number // 2, seed=1 + number % 2))
+    done = sproutwatch("analyze", tmp_path, "--out", tmp_path / "out", "--interval", "12h")
+    assert done.returncode == 1
+    assert "several dishes in turn" in done.stderr

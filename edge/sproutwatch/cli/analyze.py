@@ -53,7 +53,7 @@ def analyze(
     """Find when each seed in a recorded time-lapse germinated."""
     from sproutwatch.cli.showing import progress_bar, show_results, warn
     from sproutwatch.config import parse_config
-    from sproutwatch.pipeline.analyze import analyze_recording
+    from sproutwatch.pipeline.analyze import analyze_recording, check_one_bench
     from sproutwatch.pipeline.design import read_design
     from sproutwatch.pipeline.recording import read_recording
     from sproutwatch.pipeline.tracking import load_results
@@ -83,6 +83,7 @@ def analyze(
         )
     set_criterion(store, find_experiment(store), radicle_mm, by_length)
     results = load_results(store, find_experiment(store))
+    check_one_bench(results)
     if sheet:
         enter_design(store, results, sheet)
         results = load_results(store, find_experiment(store))

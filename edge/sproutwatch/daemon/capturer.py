@@ -29,7 +29,7 @@ class Capturer:
         self._context, self._store, self._config = context, context.store, context.config
         self._interval_s = self._config.capture.interval_s
         self.camera = make_camera(self._config, self._last_metadata)
-        self._failures = 0
+        self._failures, self._first_try_s = 0, 0.0
         self._retry_at_s = -float("inf")
         self._may_have_orphans = True
 
@@ -50,11 +50,17 @@ class Capturer:
         now = self._context.clock.now()
         if self.wait_s(now) > 0:
             return False
-        late_s = (self._since_slot_s(now) or 0) % self._interval_s
+        since_s = self._since_slot_s(now)
+        late_s = (since_s or 0) % self._interval_s
+        if not self._failures:
+            self._first_try_s = now.monotonic_s
         self._may_have_orphans = True  # until the row is known to be committed
         try:
             frame = save_frame(self._store, now, late_s, self._take)
         except (SproutwatchError, OSError) as error:
+            # With no frame to count from, slots count from the first attempt.
+            waited_s = now.monotonic_s - self._first_try_s if since_s is None else since_s
+            late_s = waited_s % self._interval_s
             self._fail(now, late_s, getattr(error, "strerror", None) or str(error))
             return False
         self._may_have_orphans, self._failures = False, 0

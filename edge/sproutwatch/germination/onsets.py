@@ -10,6 +10,7 @@ _THRESHOLD_RANGE = (-0.5, 4.0)
 _MOST_WEIGHT = 2.0
 _LEAST_EVIDENCE = 1.0
 _PROVISIONAL_FRAMES = 2
+_CERTAIN_H = 8.0
 _RISE_H, _LEAST_RISE, _LEVEL_FRAMES = 5.5, 1.0, 12
 
 
@@ -35,9 +36,10 @@ def find_onset(hours: np.ndarray, logits: np.ndarray) -> Onset:
     baseline = np.median(logits[: np.searchsorted(hours, hours[0] + _BASELINE_H, side="right")])
     threshold = np.clip(baseline + _ABOVE_BASELINE, *_THRESHOLD_RANGE)
     evidence = np.clip(logits - threshold, -_MOST_WEIGHT, _MOST_WEIGHT)
+    evidence = evidence[: _beyond_doubt(hours, logits)]
     # The support for an onset at each observation and, last, for none.
     support = np.r_[np.cumsum(evidence[::-1])[::-1], _LEAST_EVIDENCE]
-    best, count = int(support.argmax()), len(logits)
+    best, count = int(support.argmax()), len(evidence)
     chances = np.exp(support - support[best])
     chances /= chances.sum()
     if best == count:
@@ -48,6 +50,17 @@ def find_onset(hours: np.ndarray, logits: np.ndarray) -> Onset:
 
 def onset_at(index: int | None, count: int, confidence: float) -> Onset:
     return Onset(index, confidence, index is not None and _is_provisional(index, count))
+
+
+def _beyond_doubt(hours: np.ndarray, logits: np.ndarray) -> int:
+    """How many observations it takes to show an unmistakable radicle for hours on end.
+
+    Later ones cannot undo that: a seedling sheds its coat, and the coat looks ungerminated.
+    """
+    at = np.arange(len(logits))
+    run_start = np.maximum.accumulate(np.where(logits > _THRESHOLD_RANGE[1], 0, at + 1))
+    lasted = (at - run_start >= 2) & (hours - hours[np.minimum(run_start, at)] >= _CERTAIN_H)
+    return int(lasted.argmax()) + 1 if lasted.any() else len(logits)
 
 
 def _is_provisional(index: int, count: int) -> bool:

@@ -78,7 +78,8 @@ def _announce_calls(store: Store, topics: Topics, results: Results, capture: Cap
             key = f"{experiment_id}/{dish.name}/{seed.number}"
             announced_frame, count = calls.get(key, (None, 0))
             onset_frame = None if seed.excluded else seed.onset_frame
-            if onset_frame != announced_frame and "provisional" not in seed.flags:
+            firm = "provisional" not in seed.flags or not results.experiment.running
+            if onset_frame != announced_frame and firm:
                 calls[key] = [onset_frame, count + 1]
                 outbox.enqueue(store, topics.event, _event(key, count + 1, seed, capture).encode())
     if calls != before:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
 
 from sproutwatch.errors import SproutwatchError
@@ -9,6 +10,7 @@ from sproutwatch.experiment import Experiment, Layout
 from sproutwatch.pipeline.lifecycle import check_sown_at, new_experiment_id
 from sproutwatch.pipeline.looking import look_at_file, on_all_cores
 from sproutwatch.pipeline.recording import Recording
+from sproutwatch.pipeline.results import Results
 from sproutwatch.store import experiments
 from sproutwatch.store.database import DATABASE_NAME, Store
 from sproutwatch.store.frames import Frame, add_frame, checksum, list_frames
@@ -35,7 +37,9 @@ def analyze_recording(
     paths = [shot.path.resolve() for shot in recording.shots]
     check_sown_at(sown_at_s, recording.shots[0].at_s, recording.shots[-1].at_s)
     if (out / DATABASE_NAME).exists():
-        _check_reusable(Store(out), {str(path) for path in paths})
+        _check_reusable(
+            Store(out), {str(p): s.at_s for p, s in zip(paths, recording.shots, strict=True)}
+        )
 
     def analyze(at: int) -> tuple[Frame, Look]:
         shot, content = recording.shots[at], paths[at].read_bytes()
@@ -59,20 +63,46 @@ def analyze_recording(
         store.set_setting("dated", recording.dated)
         store.set_setting("layout", vars(layout))
         changes = {"interval_s": interval_s or recording.usual_interval_s(), "name": name, "run": 1}
-        changes |= {} if sown_at_s is None else {"sown_at_s": sown_at_s}
+        if sown_at_s is not None or _sowing_is_from_option(store):
+            changes["sown_at_s"] = sown_at_s
+        store.set_setting("sown_at_option_s", sown_at_s)
         experiments.update_experiment(store, experiment_id, last_frame=len(paths), **changes)
     return store
 
 
-def _check_reusable(store: Store, paths: set[str]) -> None:
+def _sowing_is_from_option(store: Store) -> bool:
+    """An option holds for one analysis. A sowing time from the design is kept with the design."""
+    experiment = experiments.latest_experiment(store)
+    return not experiment or experiment.sown_at_s == store.setting("sown_at_option_s")
+
+
+def _check_reusable(store: Store, times_s: dict[str, float]) -> None:
     earlier = list_frames(store)
     if earlier and not store.setting("recording"):
         raise SproutwatchError(f"{store.folder} holds a rig's own data; choose another --out")
     edited = store.value("SELECT 1 FROM corrections UNION SELECT 1 FROM designs")
-    if edited and not paths >= {frame.path for frame in earlier}:
+    if edited and not times_s.keys() >= {frame.path for frame in earlier}:
         raise SproutwatchError(
             f"{store.folder} holds a design or corrections for other pictures; choose another --out"
         )
+    designed = store.value("SELECT 1 FROM designs WHERE sown_at_s IS NOT NULL")
+    retimed = any(times_s.get(f.path, f.stamp.wall_s) != f.stamp.wall_s for f in earlier[:1])
+    if retimed and (designed or not _sowing_is_from_option(store)):
+        raise SproutwatchError(
+            f"{store.folder} holds sowing times for pictures timed otherwise; choose another --out"
+        )
+
+
+def check_one_bench(results: Results) -> None:
+    """Dishes photographed in turn would pass for one dish that is often out of sight."""
+    for dish in results.dishes:
+        other = [visit.flaw in ("unrecognised", "loading") for visit in dish.visits]
+        returns = sum(before and not now for before, now in pairwise(other))
+        if returns >= 2 and sum(other) >= 0.4 * len(other):
+            raise SproutwatchError(
+                f"the pictures of {dish.name} seem to show several dishes in turn; "
+                "put each dish's pictures in a folder of its own"
+            )
 
 
 def _check_usable(looks: list[Look]) -> None:

@@ -28,7 +28,8 @@ class DishContext:
     size_mm: float
     experiment: Experiment
     sizes_at: Callable[[int, str | None], list[SeedSize] | None]
-    first_sowing_frame: int
+    first_sowing_s: float
+    recording: bool
     resown_cells: set[str]
 
 
@@ -96,7 +97,8 @@ class _Grid:
         # A capture that is a little late still belongs to its own slot.
         self._slack_h = min(context.spacing_s, context.experiment.interval_s) / HOUR_S / 2
         # Indices divide by time, so a first time of a few seconds is taken for time zero.
-        first_h = self.step_h * (round(through_h / self.step_h % 1, 2) or 1)
+        precision_h = min(1 / 60, self.step_h / 30)
+        first_h = round(through_h % self.step_h / precision_h) * precision_h or self.step_h
         steps = max(math.ceil((end_h - self._slack_h - first_h) / self.step_h) + 1, 0)
         self.times_h = (first_h + self.step_h * np.arange(steps)).round(9)
 
@@ -133,11 +135,17 @@ def _time_zero(dish: DishTrack, design: DishDesign, context: DishContext) -> tup
         or first_s <= context.experiment.sown_at_s + context.spacing_s
     ):
         return context.experiment.sown_at_s, True
-    return first_s if dish.late else next(iter(context.captures.values())).at_s, False
+    # A recording begins at sowing; a rig may have watched a dark bench for any time.
+    from_start = context.recording and not dish.late
+    return next(iter(context.captures.values())).at_s if from_start else first_s, False
 
 
 def _loaded_late(dish: DishTrack, context: DishContext) -> bool:
-    return dish.late and dish.first_frame > context.first_sowing_frame
+    """Not just missed in one frame, as when a hand was still in view."""
+    return (
+        dish.late
+        and context.captures[dish.first_frame].at_s > context.first_sowing_s + 1.1 * HOUR_S
+    )
 
 
 def _track_flags(dish: DishTrack, context: DishContext, confirmed: bool) -> dict[str, bool]:

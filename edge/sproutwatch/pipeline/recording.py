@@ -74,6 +74,8 @@ def read_recording(
     ]
     for kind, label, reader in readers:
         if source in (None, kind) and (timed := {p: t for p in paths if (t := reader(p))}):
+            if source is None and kind == "name":
+                _check_not_numbers(timed)
             skipped = [_why_untimed(path, label) for path in paths if path not in timed]
             if len({time.rest for time in timed.values()}) == 1:  # no running number to follow
                 timed = dict(sorted(timed.items(), key=lambda item: item[1].moment.timestamp()))
@@ -81,6 +83,16 @@ def read_recording(
     if source in ("name", "exif"):
         raise SproutwatchError(f"no picture in {folder} has a time in its {source}")
     return _in_order(_from_numbers(paths, interval_s), "frame numbers", False, [])
+
+
+def _check_not_numbers(timed: dict[Path, Timed]) -> None:
+    """`20260504_0001`, `20260504_0002`… read just as well as minutes past midnight."""
+    first = sorted({time.moment.replace(tzinfo=None) for time in timed.values()})[:3]
+    steps_s = {(b - a).total_seconds() for a, b in pairwise(first)}
+    if steps_s in ({1}, {60}) and first[0].hour == 0 and first[0].minute <= 1:
+        raise SproutwatchError(
+            f"{next(iter(timed)).name} may end in a time or in a frame number; give --time-source"
+        )
 
 
 def _why_untimed(path: Path, label: str) -> str:
@@ -101,7 +113,8 @@ def _from_clock(timed: dict[Path, Timed], zone: tzinfo, zone_given: bool) -> lis
             f"the clocks changed in {zone} during this recording; give the camera's --timezone, "
             "or UTC if its clock did not change"
         )
-    labels = label_timed(list(timed), [time.rest for time in timed.values()])
+    rough_s = [_instant_s(time.moment, zone, -np.inf) for time in timed.values()]
+    labels = label_timed(list(timed), [time.rest for time in timed.values()], rough_s)
     last_s: dict[str, float] = {}
     shots = []
     for (path, time), label in zip(timed.items(), labels, strict=True):
@@ -132,7 +145,7 @@ def _from_numbers(paths: list[Path], interval_s: float | None) -> list[Shot]:
         raise SproutwatchError(
             "the pictures have frame numbers but no times; give --interval, like 30m"
         )
-    labels = label_series(paths, rests, list(zip(rests, numbers, strict=True)))
+    labels = label_series(paths, rests, len(set(zip(rests, numbers, strict=True))) < len(paths))
     sizes = Counter(labels)
     for path, label in zip(paths, labels, strict=True):
         if sizes[label] == 1 and len(paths) > 1:
@@ -169,7 +182,9 @@ def _from_table(path: Path, pictures: list[Path], zone: tzinfo) -> Recording:
     if not times_s:
         raise SproutwatchError(f"{path} lists no pictures")
     paths = sorted(times_s, key=times_s.__getitem__)
-    labels = label_timed(paths, [(time_in_name(p) or (0, p.stem))[1] for p in paths])
+    labels = label_timed(
+        paths, [(time_in_name(p) or (0, p.stem))[1] for p in paths], sorted(times_s.values())
+    )
     shots = [Shot(p, times_s[p], label) for p, label in zip(paths, labels, strict=True)]
     skipped = [f"{p.name} is not in {path.name}" for p in pictures if p not in times_s]
     return _in_order(shots, path.name, hours_at is None, skipped)

@@ -66,6 +66,7 @@ def _seed(
 ) -> SeedResult:
     frames, flags = seen.frames, []
     seen_h = times.hours_of(frames)
+    gone = (times.frames > frames.max(initial=0)).sum() >= _LOST_AFTER_LOOKS
     onset = find_onset(seen_h, seen.logits) if len(frames) else None
     model_frame = _frame_of(onset, seen)
     growth = ruler.growth(seen, seen_h, model_frame)
@@ -83,7 +84,7 @@ def _seed(
         flags.append("corrected" if onset else "added")
     elif any(correction.kind == "accept" for correction in said):
         flags.append("accepted")
-    elif onset and onset.provisional:
+    elif onset and onset.provisional and not gone:  # a seedling that was picked out
         flags.append("provisional")
     if onset_frame != model_frame and not ruler.by_length:
         growth = ruler.growth(seen, seen_h, onset_frame)

@@ -16,7 +16,7 @@ from sproutwatch.store.experiments import read_corrections, read_designs
 from sproutwatch.store.frames import Frame, list_frames, list_gaps
 from sproutwatch.store.looks import StoredLook, read_looks
 from sproutwatch.store.sizes import read_sizes
-from sproutwatch.vision.bench import Bench
+from sproutwatch.vision.bench import MOST_SPECKS, Bench
 
 
 class _Series:
@@ -102,14 +102,17 @@ class Tracking:
         steps_s = np.diff([moment.at_s for moment in moments])
         # The lower quartile, so that a run that is half gaps still knows its own pace.
         spacing_s = float(np.quantile(steps_s, 0.25)) if len(steps_s) else experiment.interval_s
-        first_frames = [dish.first_frame for dish in series.bench.dishes.values()]
+        # A speck in a spare dish does not mark the sowing.
+        dishes = list(series.bench.dishes.values())
+        sown = [dish for dish in dishes if len(dish.roster.seeds) > MOST_SPECKS] or dishes
         return DishContext(
             captures=captures,
             spacing_s=spacing_s,
             size_mm=self._size_mm,
             experiment=experiment,
             sizes_at=partial(read_sizes, self.store),
-            first_sowing_frame=min(first_frames, default=0),
+            first_sowing_s=min((captures[dish.first_frame].at_s for dish in sown), default=0),
+            recording=self.store.setting("recording", False),
             resown_cells=set(series.bench.resown),
         )
 

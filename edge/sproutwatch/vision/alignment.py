@@ -11,6 +11,7 @@ import numpy as np
 _TURNS = np.exp(1j * np.radians(sorted(range(-177, 181, 3), key=abs)))
 _MOST_SEARCH_SEEDS = 40
 _SEARCH_SPREAD_PX = 14
+_MOST_RESCALING = 0.05
 
 
 class Pose(NamedTuple):
@@ -42,27 +43,38 @@ def closeness(pattern: np.ndarray, places: np.ndarray, pose: Pose) -> float:
     return float(np.exp(-((distances_px / 8) ** 2)).sum())
 
 
-def search_pose(pattern: np.ndarray, places: np.ndarray, start: Pose) -> Pose:
-    """The best pose that turns `start` about its centre and nudges it a little.
+def search_pose(pattern: np.ndarray, places: np.ndarray, starts: list[Pose]) -> Pose:
+    """The best pose that turns one of `starts` about its centre, and nudges and scales it a little.
 
     Where turns fit equally well, as for seeds sown in a ring, the smallest wins.
     """
-    sample = pattern[:: len(pattern) // _MOST_SEARCH_SEEDS + 1]
-    distances_px = np.abs((_TURNS[:, None] * sample)[..., None] - start.to_dish(places)).min(axis=2)
-    scores = np.exp(-((distances_px / _SEARCH_SPREAD_PX) ** 2) / 2).sum(axis=1)
-    tries = sorted({0, *np.argsort(-scores, kind="stable")[:8].tolist()})
-    poses = [_refine(pattern, places, Pose(start.turn * _TURNS[at], start.shift)) for at in tries]
+    poses = [
+        _refine(pattern, places, Pose(start.turn * turn, start.shift))
+        for start in starts
+        for turn in _likely_turns(pattern, start.to_dish(places))
+    ]
     fits = np.array([closeness(pattern, places, pose) for pose in poses])
     return poses[int(np.argmax(fits >= 0.95 * fits.max()))]
 
 
+def _likely_turns(pattern: np.ndarray, places: np.ndarray) -> np.ndarray:
+    sample = pattern[:: len(pattern) // _MOST_SEARCH_SEEDS + 1]
+    distances_px = np.abs((_TURNS[:, None] * sample)[..., None] - places).min(axis=2)
+    scores = np.exp(-((distances_px / _SEARCH_SPREAD_PX) ** 2) / 2).sum(axis=1)
+    return _TURNS[sorted({0, *np.argsort(-scores, kind="stable")[:8].tolist()})]
+
+
 def _refine(pattern: np.ndarray, places: np.ndarray, pose: Pose) -> Pose:
+    scale = abs(pose.turn)
     for within_px in (32, 18, 10):
         pairs = pair_up(pattern, pose.to_dish(places), within_px)
         ours, theirs = pattern[pairs >= 0], places[pairs[pairs >= 0]]
         if len(ours) < 2:
             break
-        angle = np.vdot(ours - ours.mean(), theirs - theirs.mean())
-        turn = abs(pose.turn) * angle / max(abs(angle), 1e-9)
+        spread = ours - ours.mean()
+        turn = np.vdot(spread, theirs - theirs.mean()) / np.vdot(spread, spread)
+        # A few seeds would fit almost anything if they could be scaled.
+        freedom = _MOST_RESCALING if len(ours) >= 6 else 0
+        turn *= np.clip(abs(turn), scale * (1 - freedom), scale * (1 + freedom)) / abs(turn)
         pose = Pose(turn, theirs.mean() - turn * ours.mean())
     return pose

@@ -49,7 +49,7 @@ def own_flaw(quality: Quality) -> str | None:
     """What is wrong with the picture, judged by itself."""
     if quality.brightest < _DARK_LEVEL:
         return "dark"
-    if quality.darkest > _WASHED_OUT_LEVEL:
+    if quality.darkest > _WASHED_OUT_LEVEL and quality.brightest - quality.darkest < 35:
         return "washed_out"
     return "blurred" if 0 < quality.sharpness < _LEAST_SHARPNESS else None
 

@@ -2,16 +2,19 @@
 
 import numpy as np
 
+from sproutwatch.detections import box_areas
 from sproutwatch.vision.alignment import Pose, pair_up
 from sproutwatch.vision.seed_track import SeedTrack, observation_rows
 from sproutwatch.vision.sightings import Sighting
 
 STILL_LOOKS = 3
+ARRANGING_S = 3.5 * 3600
 _SETTLING_LOOKS = 7
 _SETTLING_S = 6 * 3600
 _FORGET_LOOKS = 3
 _PATTERN_LOOKS = 12
 _ROLL_PX = 150
+_SHARED_GROWTH = 1.2
 
 
 class Roster:
@@ -27,7 +30,12 @@ class Roster:
         self.settled = False
         self.pattern = np.empty(0, complex)
         self.in_pattern: list[SeedTrack] = []
-        self._first_s: float | None = None
+        self._first_s = self.last_s = 0.0
+
+    @property
+    def still(self) -> bool:
+        """Seen for long enough that other seeds in its place are another sowing."""
+        return self.looks >= STILL_LOOKS or self.last_s - self._first_s > ARRANGING_S
 
     @property
     def lasting_extras(self) -> list[SeedTrack]:
@@ -38,7 +46,7 @@ class Roster:
         self, frame: int, elapsed_s: float, sighting: Sighting, pose: Pose, within_px: float
     ) -> None:
         self.looks += 1
-        self._first_s = elapsed_s if self._first_s is None else self._first_s
+        self._first_s, self.last_s = elapsed_s if self.looks == 1 else self._first_s, elapsed_s
         places, rows = pose.to_dish(sighting.places), observation_rows(frame, sighting)
         pairs = pair_up(_places(self.seeds), places, within_px)
         shared = self._shared_boxes(pairs, sighting, pose)
@@ -62,10 +70,16 @@ class Roster:
         offsets = pose.to_frame(_places(self.seeds))[:, None] - sighting.places
         half_w, half_h = sighting.body_wh.T / 2 + 2 * abs(pose.turn)
         inside = (np.abs(offsets.real) < half_w) & (np.abs(offsets.imag) < half_h)
-        inside[np.flatnonzero(pairs >= 0), pairs[pairs >= 0]] = True
-        return set(
-            np.flatnonzero((inside.sum(axis=0) >= 2) & inside[pairs < 0].any(axis=0)).tolist()
+        covering = inside[pairs < 0].any(axis=0)
+        shared = set(np.flatnonzero(inside[pairs < 0].sum(axis=0) >= 2).tolist()) - set(
+            pairs.tolist()
         )
+        areas = box_areas(sighting.seeds.body_xyxy)
+        for seed, at in zip(self.seeds, pairs.tolist(), strict=True):
+            # A box that has not grown holds its own seed alone, whose neighbour was picked out.
+            if at >= 0 and covering[at] and areas[at] > _SHARED_GROWTH * seed.last_body_area:
+                shared.add(at)
+        return shared
 
     def _follow_extras(self, places: np.ndarray, rows: list[list[float]], within_px: float) -> None:
         self.extras = [extra for extra in self.extras if self.looks - extra.seen <= _FORGET_LOOKS]
@@ -99,7 +113,9 @@ class Roster:
         steady = [extra for extra in self.extras if len(extra) >= 2 and extra.seen == self.looks]
         pairs = pair_up(_places(missing), _places(steady), _ROLL_PX).tolist()
         for seed, at in zip(missing, pairs, strict=True):
-            if at >= 0 and 0 < steady[at].born - seed.seen <= _PATTERN_LOOKS:
+            if at < 0 or seed.last_logit > 2 > steady[at].last_logit:
+                continue  # a seedling that was picked out has not become a bare seed
+            if 0 < steady[at].born - seed.seen <= _PATTERN_LOOKS:
                 seed.absorb(steady[at])
                 self.extras.remove(steady[at])
 

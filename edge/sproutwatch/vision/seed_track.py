@@ -44,6 +44,15 @@ class SeedTrack:
         self.place, self.seen = later.place, later.seen
 
     @property
+    def last_logit(self) -> float:
+        return self._rows[1 - _COLUMNS]
+
+    @property
+    def last_body_area(self) -> float:
+        left, top, right, bottom = self._rows[-4:]
+        return (right - left) * (bottom - top)
+
+    @property
     def recent_logit(self) -> float:
         return min(self._rows[1 - 3 * _COLUMNS :: _COLUMNS] if len(self) >= 3 else [0])
 

@@ -44,3 +44,8 @@ def test_wavering_evidence_is_less_certain():
 def test_a_faint_rise_dates_the_onset_only_if_a_radicle_follows_it():
     assert onset(*[-4] * 30, -2, -1.5, -1, 3, 6, 6, 6).index == 30
     assert onset(*[-4] * 30, *[-1] * 7).index is None
+
+
+def test_a_shed_coat_does_not_undo_hours_of_radicle():
+    assert onset(*[-5] * 10, *[7] * 30, *[-5] * 200).index == 10
+    assert onset(*[-5] * 10, *[7] * 6, *[-5] * 200).index is None

@@ -47,6 +47,7 @@ def test_one_series_with_a_gap(tmp_path, names):
     ("names", "series"),
     [
         ("zm1_1_img001.jpg|zm1_1_img002.jpg|zm1_2_img001.jpg|zm1_2_img002.jpg", ["zm1_1", "zm1_2"]),
+        ("A1_day0.jpg|A1_day1.jpg|A2_day0.jpg|A2_day1.jpg", ["A1", "A2"]),
         ("a/1.jpg|a/2.jpg|b/1.jpg|b/2.jpg", ["a", "b"]),
         (
             "d1_20260504_0800.jpg|d1_20260504_0830.jpg|d2_20260504_0800.jpg|d2_20260504_0830.jpg",
@@ -98,6 +99,7 @@ def test_a_table_settles_the_times(tmp_path):
         ("img1.jpg|img2.jpg|img2 (1).jpg", {"interval_s": 1}, "not named like the others"),
         ("04-05-2026_0800.jpg|05-05-2026_0800.jpg", {"interval_s": 1}, "day or month first"),
         ("1_20260504_0900.jpg|2_20260504_0800.jpg", {}, "is timed before"),
+        ("20260504_0001.jpg|20260504_0002.jpg", {"interval_s": 1}, "or in a frame number"),
         ("20260504_0900.jpg|label.jpg", {}, "label.jpg is not"),
     ],
 )

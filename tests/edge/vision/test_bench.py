@@ -1,5 +1,7 @@
 """The tracker on made-up detections, for cases that need exact control."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -32,10 +34,10 @@ def sighting(places, cell="A1", germinated_p=0.01, sizes_px=24):
     return Sighting(cell, Outline(centre.real, centre.imag, 300), 1, quality, False, seeds)
 
 
-def follow(*frames):
+def follow(*frames, step_s=1800):
     bench = Bench()
     for number, seen in enumerate(frames, 1):
-        bench.update(number, 1800 * number, Look(seen if isinstance(seen, list) else [seen]))
+        bench.update(number, step_s * number, Look(seen if isinstance(seen, list) else [seen]))
     return bench
 
 
@@ -133,3 +135,52 @@ def test_deduplication_spans_classes_but_spares_touching_seeds_and_crossing_radi
     scores, germinated_p = np.array([0.8, 0.9, 0.7, 0.6]), np.array([0.1, 0.9, 0.1, 0.9])
     found = Detections(wholes, np.array(bodies, float), scores, germinated_p, np.zeros(4))
     assert deduplicate(found, 0.5).scores.tolist() == [0.9, 0.7, 0.6]
+
+
+def test_a_dish_is_followed_to_its_last_seed_while_the_germinated_are_picked_out():
+    places, frames = pattern(0), [sighting(pattern(0))] * 3
+    for picked in (0, 6, 8, 9):
+        sprouted = np.arange(picked, 10) < {0: 6, 6: 8, 8: 9, 9: 10}[picked]
+        frames.append(sighting(places[picked:], germinated_p=np.where(sprouted, 0.99, 0.01)))
+    dish = follow(*frames, step_s=86400).dishes["A1"]
+    assert [visit.flaw for visit in dish.visits] == [None] * 7
+    assert all(seed.last_logit > 0 for seed in dish.roster.seeds)
+
+
+def test_picking_out_a_seed_does_not_blind_its_neighbour():
+    others = pattern(0)[np.abs(pattern(0)) > 70]
+    both, one = sighting(np.r_[0, 13 + 13j, others]), sighting(np.r_[0, others])
+    assert frames_of(follow(*[both] * 8, one, one))[0] == list(range(1, 11))
+
+
+def test_last_weeks_seedlings_in_the_first_frame_do_not_set_time_zero():
+    old, new = sighting(pattern(0), germinated_p=0.99), sighting(pattern(1))
+    for between in ([], [[]] * 20):
+        dish = follow(old, *between, new, new).dishes["A1"]
+        assert (dish.first_frame, dish.late) == (len(between) + 2, True)
+
+
+def test_a_dish_photographed_daily_is_resown_not_rearranged():
+    frames = [sighting(pattern(0))] * 2 + [sighting(pattern(1))] * 2
+    assert follow(*frames, step_s=86400).resown == {"A1": 3}
+
+
+@pytest.mark.parametrize("scale", [0.6, 0.9, 1.04, 1.12])
+def test_a_camera_that_is_moved_closer_or_further(scale):
+    before, after = sighting(pattern(0, 50)), sighting(pattern(0, 50) * scale, sizes_px=24 * scale)
+    after = replace(after, outline=replace(after.outline, radius_px=300 * scale), zoom=1 / scale)
+    assert frames_of(follow(*[before] * 8, after)) == [list(range(1, 10))] * 50
+
+
+def test_a_full_dish_swapped_with_a_sparse_one_takes_its_name_along():
+    for seed in range(10):
+        full, sparse = pattern(seed, 50), pattern(seed + 50)
+        before = [sighting(full, "A1"), sighting(sparse, "A2")]
+        bench = follow(*[before] * 4, [sighting(sparse, "A1"), sighting(full, "A2")])
+        assert [dish.cell for dish in bench.dishes.values()] == ["A2", "A1"]
+
+
+def test_a_name_guessed_on_a_half_empty_bench_is_put_right():
+    guessed = replace(sighting(pattern(0), "A1"), cell="A2")
+    bench = follow(*[guessed] * 4, [sighting(pattern(0), "A1"), sighting(pattern(1), "A2")])
+    assert [len(frames_of(bench, name)[0]) for name in ("A1", "A2")] == [5, 1]
