@@ -78,8 +78,13 @@ export const facts = (pairs) =>
   h("dl", { class: "facts" }, Object.entries(pairs).map(([name, value]) =>
     value !== undefined && h("div", {}, h("dt", {}, name), h("dd", {}, value))));
 
-// An undefined value is a dash, never a zero.
-export const number = (value, digits = 0, unit = "") => (value == null ? "–" : value.toFixed(digits) + unit);
+// An undefined value is a dash, never a zero. Exact halves go to the even digit, as in the reports.
+export function number(value, digits = 0, unit = "") {
+  if (value == null) return "–";
+  const halfEven = { maximumFractionDigits: digits, roundingMode: "halfEven", useGrouping: false };
+  return (Number.isInteger(8 * value) ? Number(value.toLocaleString("en", halfEven)) : value).toFixed(digits) + unit;
+}
+
 export const hours = (value) => number(value, 1, "\u00a0h");
 export const radicle = (criterionMm) => (criterionMm ? `radicle of ${criterionMm} mm` : "visible radicle");
 export const bytes = (size) => (size >= 1e9 ? number(size / 1e9, 1, " GB") : number(size / 1e6, 0, " MB"));
