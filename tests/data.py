@@ -9,3 +9,7 @@ GERMINATION = SHARED / "data" / "germination"
 needs_real_frames = pytest.mark.skipif(
     not GERMINATION.is_dir(), reason="the real frames are not in ../shared/data"
 )
+MASKS, CUTOUTS = SHARED / "data" / "masks", SHARED / "data" / "cutouts"
+needs_real_photos = pytest.mark.skipif(
+    not (MASKS.is_dir() and CUTOUTS.is_dir()), reason="the real photos are not in ../shared/data"
+)

@@ -24,7 +24,7 @@ def sometimes(rng: Generator, chance: float, low: float, high: float) -> float:
     return rng.uniform(low, high) if rng.random() < chance else 0.0
 
 
-def direction(angle_rad: float) -> np.ndarray:
+def direction(angle_rad: float | np.ndarray) -> np.ndarray:
     return np.array([np.cos(angle_rad), np.sin(angle_rad)])
 
 

@@ -17,7 +17,7 @@ from sproutwatch.scenes.sprouts import MAX_RADICLE_PX
 from sproutwatch.scenes.water import random_wetness
 
 # Summed over the channels: a seed any closer to its ground's colour cannot be seen by anyone.
-_MIN_CONTRAST = 0.25
+MIN_CONTRAST = 0.25
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def random_scene(
     rng = np.random.default_rng(seed)
     species = species or random_species(rng)
     wetness = random_wetness(rng)
-    picture, in_dish = _background(rng, side_px, species, wetness.glint_colour)
+    picture, in_dish = dish_background(rng, side_px, species, wetness.glint_colour)
     longest_px = log_uniform(rng, 20, MAX_RADICLE_PX) if rng.random() < 0.6 else 12
     sprites = [
         draw_sprite(
@@ -68,12 +68,12 @@ def scatter(
     return chosen
 
 
-def _background(
+def dish_background(
     rng: Generator, side_px: int, species: Species, glint_colour: np.ndarray
 ) -> tuple[np.ndarray, Callable[[np.ndarray], bool]]:
     size_wh = (side_px, side_px)
     colour = grounds.random_ground_colour(rng)
-    while np.abs(colour - species.coat).sum() < _MIN_CONTRAST:
+    while np.abs(colour - species.coat).sum() < MIN_CONTRAST:
         colour = grounds.random_ground_colour(rng)
     ground = grounds.draw_ground(rng, size_wh, colour)
     if rng.random() < 0.3:

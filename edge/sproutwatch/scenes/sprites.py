@@ -92,9 +92,9 @@ def draw_sprite(seed: Seed, radicle_px: float, wetness: Wetness, swelling: float
 def lay_sprites(picture: np.ndarray, sprites: list[Sprite]) -> None:
     """Draw onto `picture`. Every shadow goes down first, so that none falls on top of a seed."""
     for sprite in sprites:
-        _lay(picture, sprite.surround_rgba, sprite.corner_xy)
+        lay(picture, sprite.surround_rgba, sprite.corner_xy)
     for sprite in sprites:
-        _lay(picture, sprite.seed_rgba, sprite.corner_xy)
+        lay(picture, sprite.seed_rgba, sprite.corner_xy)
 
 
 def label_sprites(sprites: list[Sprite]) -> Detections:
@@ -131,7 +131,7 @@ def _box(points_xy: np.ndarray) -> np.ndarray:
     return np.r_[points_xy.min(axis=0) - BOX_MARGIN_PX, points_xy.max(axis=0) + BOX_MARGIN_PX]
 
 
-def _lay(picture: np.ndarray, rgba: np.ndarray, corner_xy: np.ndarray) -> None:
+def lay(picture: np.ndarray, rgba: np.ndarray, corner_xy: np.ndarray) -> None:
     left, top = np.maximum(corner_xy, 0)
     right, bottom = np.minimum(corner_xy + rgba.shape[1::-1], picture.shape[1::-1])
     if right <= left or bottom <= top:

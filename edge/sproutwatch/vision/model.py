@@ -1,4 +1,4 @@
-"""Running an exported Faster R-CNN with ONNX Runtime."""
+"""Running an exported Faster or Mask R-CNN with ONNX Runtime."""
 
 import hashlib
 import json
@@ -10,23 +10,28 @@ from pydantic import ValidationError
 
 from sproutwatch.detections import CLASSES, Detections
 from sproutwatch.errors import SproutwatchError
+from sproutwatch.instances import Instance
 from sproutwatch.vision.card import (
     CARD_KEY,
     FORMAT_VERSION,
+    MASKS_OUTPUT,
     MAX_SEEDS,
     OUTPUTS,
     RADICLE_OUTPUT,
     ModelCard,
+    Task,
 )
+from sproutwatch.vision.masks import trace_instance
 from sproutwatch.vision.runtime import Session, move_to_gpu, open_session
 
 SHIPPED_MODEL = Path(__file__).parent.parent / "models" / "germination.onnx"
+SHIPPED_MEASURING_MODEL = SHIPPED_MODEL.with_name("measuring.onnx")
 MAX_INPUT_MEGAPIXELS = 13
 _LEAST_SCORE = 0.05
 
 
 class Model:
-    """A detector. `detect` may be called from several threads at once.
+    """A germination detector, or for the task of measuring a Mask R-CNN. Threads may share it.
 
     `provider` is auto, cpu, cuda or tensorrt. Where a GPU that was asked for does not work, the
     model runs on the CPU and `provider_problem` says so.
@@ -38,12 +43,15 @@ class Model:
         threads: int = 0,
         provider: str = "auto",
         engine_cache: Path | None = None,
+        task: Task = "germination",
     ) -> None:
-        path = path or SHIPPED_MODEL
+        self.path = path = path or (
+            SHIPPED_MEASURING_MODEL if task == "measuring" else SHIPPED_MODEL
+        )
         content = path.read_bytes()
         self.sha256 = hashlib.sha256(content).hexdigest()
         self._session = open_session(content, path, threads)
-        self.card = _read_card(self._session, path)
+        self.card = _read_card(self._session, path, task)
         self.id = f"{self.card.name}-{self.sha256[:8]}"
         self._outputs = [output.name for output in self._session.get_outputs()]
         self.provider_problem: str | None = None
@@ -59,7 +67,7 @@ class Model:
     def warm_up(self) -> None:
         """Run once. A model, or a GPU, can load well and still fail at its first picture."""
         try:
-            self.detect(np.full((self.card.input_px, self.card.input_px, 3), 70, np.uint8))
+            self._run(np.full((self.card.input_px, self.card.input_px, 3), 70, np.uint8))
         except Exception as error:  # ONNX Runtime's errors share no base class
             cause = " ".join(str(error).split())[:200]
             raise SproutwatchError(f"model {self.id} loads but does not run: {cause}") from None
@@ -72,8 +80,7 @@ class Model:
                 f"the picture is {width}×{height}; the detector takes at most "
                 f"{MAX_INPUT_MEGAPIXELS} megapixels, at about 600 px to a dish"
             )
-        batch = pad_for_model(rgb, self.card.size_multiple_px)
-        named = dict(zip(self._outputs, self._session.run(None, {"image": batch}), strict=True))
+        named = self._run(rgb)
         boxes, scores, class_scores, bodies = (named[name] for name in OUTPUTS)
         if len(scores) == MAX_SEEDS and scores[-1] >= self.card.min_score:
             raise SproutwatchError(f"the picture has more seeds than the limit of {MAX_SEEDS}")
@@ -89,6 +96,18 @@ class Model:
         in_picture = ((bodies[:, :2] + bodies[:, 2:]) / 2 < (width, height)).all(axis=1)
         return found[in_picture & (scores >= _LEAST_SCORE)]
 
+    def segment(self, rgb: np.ndarray, min_score: float) -> tuple[list[Instance], bool]:
+        """A measuring model's candidates, not deduplicated, and whether it had room for all."""
+        named, size_wh = self._run(rgb), np.array(rgb.shape[1::-1])
+        names = [self.card.classes[at] for at in named["class_scores"].argmax(axis=1)]
+        rows = zip(named[MASKS_OUTPUT], named["boxes"], names, named["scores"], strict=True)
+        traced = [trace_instance(*row, size_wh) for row in rows if row[-1] >= min_score]
+        return [one for one in traced if one], len(names) < MAX_SEEDS
+
+    def _run(self, rgb: np.ndarray) -> dict[str, np.ndarray]:
+        batch = pad_for_model(rgb, self.card.size_multiple_px)
+        return dict(zip(self._outputs, self._session.run(None, {"image": batch}), strict=True))
+
 
 def pad_for_model(rgb: np.ndarray, multiple_px: int) -> np.ndarray:
     """A batch of one picture, extended right and down to a size that the strides divide."""
@@ -96,7 +115,7 @@ def pad_for_model(rgb: np.ndarray, multiple_px: int) -> np.ndarray:
     return cv2.copyMakeBorder(rgb, 0, below, 0, right, cv2.BORDER_REPLICATE)[None]
 
 
-def _read_card(session: Session, path: Path) -> ModelCard:
+def _read_card(session: Session, path: Path, task: Task) -> ModelCard:
     text = session.get_modelmeta().custom_metadata_map.get(CARD_KEY)
     if text is None:
         raise SproutwatchError(f"{path} is an ONNX model, but not one made by sproutwatch-train")
@@ -109,6 +128,10 @@ def _read_card(session: Session, path: Path) -> ModelCard:
         card = ModelCard.model_validate_json(text)
     except (ValidationError, ValueError, KeyError, TypeError):
         raise SproutwatchError(f"{path} has a model card that cannot be read") from None
-    if card.classes != CLASSES or not {out.name for out in session.get_outputs()} >= set(OUTPUTS):
+    outputs = {out.name for out in session.get_outputs()}
+    if task == "measuring":
+        if card.task != task or not outputs >= {*OUTPUTS, MASKS_OUTPUT}:
+            raise SproutwatchError(f"{path} is not a measuring model: it gives no masks")
+    elif card.task != task or card.classes != CLASSES or not outputs >= set(OUTPUTS):
         raise SproutwatchError(f"{path} is not a germination detector")
     return card

@@ -1,0 +1,121 @@
+"""Every seed in a photo of any size, whatever the size of its seeds."""
+
+from collections.abc import Iterator
+from itertools import pairwise, product
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from sproutwatch.errors import SproutwatchError
+from sproutwatch.instances import Instance, typical_girth_px
+from sproutwatch.vision.masks import without_repeats
+from sproutwatch.vision.model import Model
+
+# In the model's pixels. A seed up to twice the margin long lies whole in the tile of its centre.
+_TILE_PX, _MARGIN_PX = 768, 88
+# Two tiles may disagree about which holds a centre, so both keep it and one is dropped later.
+_SEAM_PX = 12
+# The model sees seeds over a tenfold range of size, so steps of three miss none.
+_SEARCH_ZOOMS = (1 / 9, 1 / 3, 1.0)
+_SURE_SCORE, _SURE_SEEDS = 0.9, 8
+_MOST_ZOOM, _NEAR_ENOUGH = 3.0, 1.25
+_LEAST_SIDE_PX = 16
+
+
+class _Span(NamedTuple):
+    """Along one axis: what a tile shows, and the part of that whose seeds are its own."""
+
+    start: int
+    end: int
+    own_start: float
+    own_end: float
+
+
+def find_seeds(rgb: np.ndarray, model: Model, girth_px: float | None = None) -> list[Instance]:
+    """The seeds, best first, in the photo's own pixels.
+
+    `girth_px`, the diameter of a disc of a typical seed's area, spares the search for their size.
+    """
+    girth_px = girth_px or _search_girth_px(rgb, model)
+    if girth_px is None:
+        return []
+    zoom = _zoom_for(girth_px, model)
+    seeds = _scan(rgb, model, zoom)
+    better = _zoom_for(typical_girth_px(seeds), model) if seeds else zoom
+    return seeds if 1 / _NEAR_ENOUGH < better / zoom < _NEAR_ENOUGH else _scan(rgb, model, better)
+
+
+def _zoom_for(girth_px: float, model: Model) -> float:
+    return min(model.card.girth_px / girth_px, _MOST_ZOOM)
+
+
+def _search_girth_px(rgb: np.ndarray, model: Model) -> float | None:
+    """Coarse to fine, since coarse is cheap, until there are seeds enough to be sure."""
+    best: list[Instance] = []
+    for zoom in _SEARCH_ZOOMS:
+        seeds = _scan(rgb, model, zoom, glance=True)
+        best = max(best, seeds, key=_evidence)
+        sure = [seed for seed in best if seed.score >= _SURE_SCORE]
+        # Where they look small, smaller ones may not show yet.
+        if len(sure) >= _SURE_SEEDS and typical_girth_px(sure) * zoom >= model.card.girth_px / 2:
+            break
+    return typical_girth_px(sure or best) if best else None
+
+
+def _evidence(seeds: list[Instance]) -> float:
+    """By count, dust would outvote one bean; by area, a coin would outvote a pinch of cress."""
+    return sum(seed.score**8 * np.sqrt(seed.area_px2) for seed in seeds)
+
+
+def _scan(rgb: np.ndarray, model: Model, zoom: float, glance: bool = False) -> list[Instance]:
+    """A `glance` is only for the seeds' size: its tiles do not overlap, and may overflow."""
+    if min(rgb.shape[:2]) * zoom < _LEAST_SIDE_PX:
+        return []
+    margin_px = 0 if glance else _MARGIN_PX
+    whole: list[Instance] = []
+    cut: list[Instance] = []
+    for rows, columns in product(*(_spans(side, zoom, margin_px) for side in rgb.shape[:2])):
+        tile = _resized(rgb[rows.start : rows.end, columns.start : columns.end], zoom)
+        candidates, complete = model.segment(tile, model.card.min_score)
+        if not complete and not glance:
+            raise SproutwatchError(
+                "it has too many seeds that are far smaller than the rest; photograph sizes apart"
+            )
+        for seed, at_seam in _own_seeds(candidates, columns, rows, zoom, rgb.shape):
+            (cut if at_seam else whole).append(seed)
+    return without_repeats(_best_first(whole) + _best_first(cut))
+
+
+def _spans(side_px: int, zoom: float, margin_px: float) -> list[_Span]:
+    margin_px /= zoom
+    count = max(1, int(np.ceil((side_px - 2 * margin_px) / (_TILE_PX / zoom - 2 * margin_px))))
+    seams_px = np.linspace(margin_px, side_px - margin_px, count + 1)
+    seams_px[[0, -1]] = 0, side_px
+    return [
+        _Span(max(int(near - margin_px), 0), min(int(far + margin_px), side_px), near, far)
+        for near, far in pairwise(seams_px)
+    ]
+
+
+def _resized(rgb: np.ndarray, zoom: float) -> np.ndarray:
+    method = cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC
+    return cv2.resize(rgb, None, fx=zoom, fy=zoom, interpolation=method)
+
+
+def _own_seeds(
+    candidates: list[Instance], columns: _Span, rows: _Span, zoom: float, shape: tuple[int, ...]
+) -> Iterator[tuple[Instance, bool]]:
+    """A tile's seeds in the photo's pixels, each with whether the tile's own edge cuts it."""
+    near_xy, far_xy, own_near_xy, own_far_xy = np.array([columns, rows]).T
+    inner_edges = np.concatenate([near_xy > 0, far_xy < shape[1::-1]])
+    for candidate in candidates:
+        seed = candidate.moved(1 / zoom, near_xy)
+        centre_xy = (seed.xyxy[:2] + seed.xyxy[2:]) / 2
+        if (np.maximum(own_near_xy - centre_xy, centre_xy - own_far_xy) * zoom < _SEAM_PX).all():
+            gaps_px = np.abs(seed.xyxy - np.concatenate([near_xy, far_xy])) * zoom
+            yield seed, bool((inner_edges & (gaps_px < 2)).any())
+
+
+def _best_first(seeds: list[Instance]) -> list[Instance]:
+    return sorted(seeds, key=lambda seed: -seed.score)
