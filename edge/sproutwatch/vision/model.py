@@ -102,7 +102,8 @@ class Model:
         names = [self.card.classes[at] for at in named["class_scores"].argmax(axis=1)]
         rows = zip(named[MASKS_OUTPUT], named["boxes"], names, named["scores"], strict=True)
         traced = [trace_instance(*row, size_wh) for row in rows if row[-1] >= min_score]
-        return [one for one in traced if one], len(names) < MAX_SEEDS
+        full = len(names) == MAX_SEEDS and np.median(named["scores"][-50:]) >= min_score
+        return [one for one in traced if one], not full
 
     def _run(self, rgb: np.ndarray) -> dict[str, np.ndarray]:
         batch = pad_for_model(rgb, self.card.size_multiple_px)

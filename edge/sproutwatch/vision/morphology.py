@@ -113,7 +113,7 @@ def _in_reading_order(seeds: list[MeasuredSeed]) -> list[MeasuredSeed]:
     """Row by row, so that seeds laid out in rows are numbered as a person would number them."""
     rows: list[list[MeasuredSeed]] = []
     for seed in sorted(seeds, key=lambda seed: seed.y):
-        if not rows or seed.y - rows[-1][0].y > seed.length_px:
+        if not rows or seed.y - rows[-1][0].y > 0.7 * seed.length_px:
             rows.append([])
         rows[-1].append(seed)
     return [seed for row in rows for seed in sorted(row, key=lambda seed: seed.x)]

@@ -18,8 +18,11 @@ _TILE_PX, _MARGIN_PX = 768, 88
 _SEAM_PX = 12
 # The model sees seeds over a tenfold range of size, so steps of three miss none.
 _SEARCH_ZOOMS = (1 / 9, 1 / 3, 1.0)
-_SURE_SCORE, _SURE_SEEDS = 0.9, 8
-_MOST_ZOOM, _NEAR_ENOUGH = 3.0, 1.25
+SURE_SCORE = 0.9
+_SURE_SEEDS = 8
+# A doubtful find with less than this share of the sure ones' girth is dust or a glint.
+_SPECK_GIRTH = 0.6
+MOST_ZOOM, _NEAR_ENOUGH = 3.0, 1.25
 _LEAST_SIDE_PX = 16
 
 
@@ -47,7 +50,7 @@ def find_seeds(rgb: np.ndarray, model: Model, girth_px: float | None = None) -> 
 
 
 def _zoom_for(girth_px: float, model: Model) -> float:
-    return min(model.card.girth_px / girth_px, _MOST_ZOOM)
+    return min(model.card.girth_px / girth_px, MOST_ZOOM)
 
 
 def _search_girth_px(rgb: np.ndarray, model: Model) -> float | None:
@@ -56,11 +59,21 @@ def _search_girth_px(rgb: np.ndarray, model: Model) -> float | None:
     for zoom in _SEARCH_ZOOMS:
         seeds = _scan(rgb, model, zoom, glance=True)
         best = max(best, seeds, key=_evidence)
-        sure = [seed for seed in best if seed.score >= _SURE_SCORE]
-        # Where they look small, smaller ones may not show yet.
-        if len(sure) >= _SURE_SEEDS and typical_girth_px(sure) * zoom >= model.card.girth_px / 2:
+        sure = _sure(best)
+        # Where they look tiny, they may be clumps of smaller ones.
+        if len(sure) >= _SURE_SEEDS and typical_girth_px(sure) * zoom >= model.card.girth_px / 4:
             break
     return typical_girth_px(sure or best) if best else None
+
+
+def _sure(seeds: list[Instance]) -> list[Instance]:
+    return [seed for seed in seeds if seed.score >= SURE_SCORE]
+
+
+def _without_specks(seeds: list[Instance]) -> list[Instance]:
+    sure = _sure(seeds)
+    least_px2 = _SPECK_GIRTH**2 * np.median([seed.area_px2 for seed in sure]) if sure else 0
+    return [seed for seed in seeds if seed.score >= SURE_SCORE or seed.area_px2 >= least_px2]
 
 
 def _evidence(seeds: list[Instance]) -> float:
@@ -84,7 +97,7 @@ def _scan(rgb: np.ndarray, model: Model, zoom: float, glance: bool = False) -> l
             )
         for seed, at_seam in _own_seeds(candidates, columns, rows, zoom, rgb.shape):
             (cut if at_seam else whole).append(seed)
-    return without_repeats(_best_first(whole) + _best_first(cut))
+    return _without_specks(without_repeats(_best_first(whole) + _best_first(cut)))
 
 
 def _spans(side_px: int, zoom: float, margin_px: float) -> list[_Span]:
