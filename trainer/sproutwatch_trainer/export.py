@@ -9,13 +9,15 @@ import onnx
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.files import write_atomically
 from sproutwatch.images import read_rgb
+from sproutwatch.scenes.photos import Setting
 from sproutwatch.vision.card import CARD_KEY, DISH_CROP_PX, ModelCard
 from sproutwatch.vision.model import Model, pad_for_model
 from sproutwatch_trainer.datasets.loading import load_samples
-from sproutwatch_trainer.datasets.sample import Sample
+from sproutwatch_trainer.datasets.photos import write_photos
+from sproutwatch_trainer.datasets.sample import Sample, task_of
 from sproutwatch_trainer.datasets.splitting import SPLIT_FILE, load_parts, read_split, spread
 from sproutwatch_trainer.datasets.synth import write_scenes
-from sproutwatch_trainer.evaluation.metrics import detect_all, mean_average_precision
+from sproutwatch_trainer.evaluation.accuracy import map50_of
 from sproutwatch_trainer.exporting.agreement import check_agreement, check_pictures
 from sproutwatch_trainer.exporting.graphs import quantise, trace
 from sproutwatch_trainer.networks.checkpoints import load_checkpoint, save_checkpoint
@@ -51,7 +53,11 @@ def choose_yardstick(checkpoint: Path, data: list[Path], scratch: Path) -> Yards
     if (run / SPLIT_FILE).exists() and read_split(run).validation:
         parts = load_parts(run)
         return Yardstick("validation dishes", parts.validation, parts.train)
-    write_scenes(scratch, _SCENES + _CALIBRATION_PICTURES, _SCENE_PX, _SCENE_SEED)
+    count = _SCENES + _CALIBRATION_PICTURES
+    if load_checkpoint(checkpoint)[0].masks:
+        write_photos(scratch, count, _SCENE_SEED, Setting(heap_share=0.5))
+    else:
+        write_scenes(scratch, count, _SCENE_PX, _SCENE_SEED)
     scenes = load_samples([scratch])
     return Yardstick("new synthetic scenes", scenes[:_SCENES], scenes[_SCENES:])
 
@@ -67,6 +73,8 @@ def export_fp32(
     """Nothing is written unless ONNX Runtime and torch give the same detections."""
     network, saved = load_checkpoint(checkpoint)
     card = card_for(network, name, saved["recipe"])
+    if task_of(yardstick.scored) != card.task:
+        raise SproutwatchError(f"{yardstick.name} are not for a {card.task} model")
     card.box_pad_px = box_pad_px
     own = [read_rgb(sample.image) for sample in spread(yardstick.scored, 2)]
     batches = [pad_for_model(rgb, card.size_multiple_px) for rgb in check_pictures(check_px) + own]
@@ -79,7 +87,7 @@ def export_fp32(
 
 def export_int8(fp32: Path, out: Path, yardstick: Yardstick, least_map50: float) -> Accuracy:
     """Int8 never gives the very same boxes, so its agreement is judged by its accuracy."""
-    card = Model(fp32).card
+    card = Model(fp32, task=task_of(yardstick.scored)).card
     card.name += "-int8"
     pictures = [read_rgb(one.image) for one in spread(yardstick.calibration, _CALIBRATION_PICTURES)]
     graph = quantise(fp32, [pad_for_model(rgb, card.size_multiple_px) for rgb in pictures])
@@ -104,7 +112,7 @@ def _measure(graph: onnx.ModelProto, card: ModelCard, yardstick: Yardstick) -> A
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model.onnx")
         path.write_bytes(_with_card(graph, card, None))
-        map50 = mean_average_precision(detect_all(Model(path), samples))
+        map50 = map50_of(Model(path, task=card.task), samples)
     if map50 is None:
         raise SproutwatchError(f"{yardstick.name} hold no seeds to measure accuracy on")
     by_model = " (model-labelled)" if any(sample.model_labelled for sample in samples) else ""

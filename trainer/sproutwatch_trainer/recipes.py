@@ -6,6 +6,7 @@ from typing import Literal
 from sproutwatch.errors import SproutwatchError
 
 EDGE_BACKBONE = "edge"
+EDGE_BACKBONES = (EDGE_BACKBONE, "slim")
 # The paper's four, as timm names them. timm has no Inception v2; v3 is the nearest.
 PAPER_BACKBONES = {
     "resnet50": "resnet50.a1_in1k",
@@ -13,16 +14,16 @@ PAPER_BACKBONES = {
     "inception": "inception_v3.tf_in1k",
     "inception-resnet-v2": "inception_resnet_v2.tf_in1k",
 }
-BACKBONES = (EDGE_BACKBONE, *PAPER_BACKBONES)
+BACKBONES = (*EDGE_BACKBONES, *PAPER_BACKBONES)
 FRESH_STARTS = ("imagenet", "coco", "random")
 _LOOK_RATE_SHARE = 0.75
 
 
 @dataclass(frozen=True)
 class Stage:
-    """`heads` leaves the backbone frozen, `detector` frees it, `look` trains the second look."""
+    """`heads` leaves the backbone frozen, `detector` frees it; the others train one head."""
 
-    part: Literal["heads", "detector", "look"]
+    part: Literal["heads", "detector", "look", "gauge"]
     steps: int
     learning_rate: float
 
@@ -39,6 +40,7 @@ class Recipe:
     head_steps: int = 60
     detector_steps: int | None = None
     look_steps: int | None = None
+    gauge_steps: int | None = None
     learning_rate: float | None = None
     dropout: float = 0.1
     batch_size: int = 8
@@ -66,7 +68,7 @@ class Recipe:
         return self.start not in FRESH_STARTS
 
     def side_px(self, backbone: str) -> int:
-        return self.window_px or (256 if backbone == EDGE_BACKBONE else 448)
+        return self.window_px or (256 if backbone in EDGE_BACKBONES else 448)
 
     def stages(self, backbone: str, second_look: bool) -> list[Stage]:
         if self.look_steps and not second_look:
@@ -80,13 +82,14 @@ class Recipe:
                 "look", second_look * _given(self.look_steps, look_steps), _LOOK_RATE_SHARE * rate
             ),
         ]
+        stages += [Stage("gauge", self.gauge_steps, 1.5 * rate)] if self.gauge_steps else []
         if not any(stage.steps for stage in stages):
             raise SproutwatchError("there is nothing to train: every stage has 0 steps")
         return stages
 
     def _defaults(self, backbone: str) -> tuple[int, int, float]:
         """Steps of the detector and of the second look, and the learning rate."""
-        if backbone != EDGE_BACKBONE:
+        if backbone not in EDGE_BACKBONES:
             return (1000 if self.fine_tunes else 10_000), 0, 2e-4
         return (300, 600, 6e-4) if self.fine_tunes else (1200, 3000, 2e-3)
 

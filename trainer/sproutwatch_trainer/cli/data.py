@@ -14,11 +14,34 @@ def synth(
     count: Annotated[int, typer.Option(min=1)] = 1000,
     size: Annotated[int, typer.Option(min=128, max=2048, help="Side of a scene, in px.")] = 256,
     seed: options.Seed = 0,
+    masks: Annotated[
+        bool, typer.Option("--masks", help="Loose dry seeds with masks, for a measuring model.")
+    ] = False,
+    pool: Annotated[
+        Path | None, typer.Option(help="Photos of seeds on a dark ground; a subfolder is a class.")
+    ] = None,
+    backgrounds: Annotated[Path | None, typer.Option(help="Photos of the empty ground.")] = None,
+    ratio: Annotated[
+        float | None,
+        typer.Option(min=0.05, max=2, help="Least distance over two diagonals. [default: 0.3]"),
+    ] = None,
+    heaps: Annotated[
+        float, typer.Option(min=0, max=1, help="Share of scenes with seeds pushed together.")
+    ] = 0,
 ) -> None:
-    """Draw labelled synthetic scenes, as a COCO data set."""
+    """Draw labelled synthetic scenes, as a COCO data set. The options after --masks imply it."""
+    from sproutwatch.scenes.cutouts import load_pool
+    from sproutwatch.scenes.photos import PAPER_RATIO, Setting
+    from sproutwatch_trainer.datasets.photos import load_backgrounds, write_photos
     from sproutwatch_trainer.datasets.synth import write_scenes
 
-    write_scenes(out, count, size, seed)
+    if masks or pool or backgrounds or ratio or heaps:
+        seeds = load_pool(pool) if pool else []
+        grounds = load_backgrounds(backgrounds) if backgrounds else []
+        setting = Setting((size, size), ratio or PAPER_RATIO, heaps, seeds, grounds)
+        write_photos(out, count, seed, setting)
+    else:
+        write_scenes(out, count, size, seed)
     typer.echo(f"wrote {count} scenes to {out}")
 
 

@@ -27,16 +27,23 @@ def evaluate(
     dish_pattern: options.DishPattern = None,
     skip_bad: options.SkipBad = False,
 ) -> None:
-    """Score an exported model with the code that runs it on a rig."""
+    """Score an exported model with the code that runs it on a rig, or on masks in `measure`."""
     from sproutwatch.times import HOUR_S, parse_duration_s
     from sproutwatch.vision.model import Model
+    from sproutwatch_trainer.datasets.sample import task_of
     from sproutwatch_trainer.datasets.splitting import Source
-    from sproutwatch_trainer.evaluation import report, scoring
+    from sproutwatch_trainer.evaluation import mask_report, report, scoring
 
     _require_suffix(out, ".html")
     interval_h = parse_duration_s(interval) / HOUR_S if interval else None
     source = Source(folders=data, dish_pattern=dish_pattern, skip_bad=skip_bad)
-    evaluation = scoring.evaluate(Model(model), scoring.samples_to_score(source), interval_h)
+    samples = scoring.samples_to_score(source)
+    if task_of(samples) == "measuring":
+        masks = mask_report.evaluate_masks(Model(model, task="measuring"), samples)
+        masks.write_report(out)
+        typer.echo(json.dumps(masks.figures) if as_json else f"{out}: {masks.summary()}")
+        return
+    evaluation = scoring.evaluate(Model(model), samples, interval_h)
     report.write_report(out, evaluation)
     typer.echo(json.dumps(evaluation.figures()) if as_json else f"{out}: {evaluation.summary()}")
 

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from sproutwatch_trainer.recipes import BACKBONES
 
-Data = Annotated[list[Path], Argument(help="Folders of PASCAL VOC, COCO or YOLO labels.")]
+Data = Annotated[list[Path], Argument(help="Folders of PASCAL VOC, COCO, YOLO or LabelMe labels.")]
 Run = Annotated[Path, Option(help="The run's folder. The same command again resumes it.")]
 DishPattern = Annotated[
     str | None,

@@ -18,6 +18,9 @@ def fit(
     head_steps: options.HeadSteps = Recipe.head_steps,
     detector_steps: options.DetectorSteps = None,
     look_steps: options.LookSteps = None,
+    gauge_steps: Annotated[
+        int | None, typer.Option(min=0, help="Steps of the head that measures radicles.")
+    ] = None,
     learning_rate: Annotated[float | None, typer.Option(help="At its peak.")] = None,
     dropout: Annotated[float, typer.Option(min=0, max=0.9)] = Recipe.dropout,
     batch_size: options.BatchSize = Recipe.batch_size,
@@ -33,7 +36,7 @@ def fit(
     skip_bad: options.SkipBad = False,
     seed: options.Seed = Recipe.seed,
 ) -> None:
-    """Train a Faster R-CNN, and keep the checkpoint that does best on validation."""
+    """Train a Faster R-CNN, or on masks a Mask R-CNN, and keep the best on validation."""
     recipe = _recipe(context.params)
     from sproutwatch_trainer.datasets.splitting import Source, split_by_dish
     from sproutwatch_trainer.training import loop

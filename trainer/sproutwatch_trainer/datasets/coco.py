@@ -9,26 +9,18 @@ import numpy as np
 
 from sproutwatch.detections import CLASSES, Detections
 from sproutwatch.files import write_atomically
+from sproutwatch.instances import coco_dataset
 
 
 def write_coco(
     path: Path, pictures: Iterable[tuple[dict[str, Any], Detections]], description: str
 ) -> None:
     """Each picture is its COCO `images` entry, less the id, and its labels."""
-    images: list[dict[str, Any]] = []
-    annotations: list[dict[str, Any]] = []
-    for image_id, (image, labels) in enumerate(pictures, 1):
-        images.append({"id": image_id} | image)
-        for row in range(len(labels)):
-            ids = {"id": len(annotations) + 1, "image_id": image_id}
-            annotations.append(ids | _annotation(labels, row))
-    dataset = {
-        "info": {"description": description},
-        "licenses": [],
-        "categories": [{"id": index, "name": name} for index, name in enumerate(CLASSES, 1)],
-        "images": images,
-        "annotations": annotations,
-    }
+    annotated = (
+        (image, [_annotation(labels, row) for row in range(len(labels))])
+        for image, labels in pictures
+    )
+    dataset = coco_dataset(annotated, CLASSES, description)
     write_atomically(path, json.dumps(dataset).encode())
 
 

@@ -1,6 +1,7 @@
-"""PASCAL VOC, COCO and YOLO labels, in whatever folders they were unpacked to."""
+"""PASCAL VOC, COCO, YOLO and LabelMe labels, in whatever folders they were unpacked to."""
 
 import io
+import json
 import operator
 import os
 from collections import defaultdict
@@ -24,7 +25,13 @@ from sproutwatch.detections import Detections
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.images import PICTURE_SUFFIXES, read_rgb
 from sproutwatch_trainer.datasets.checking import checked_labels
-from sproutwatch_trainer.datasets.names import dish_and_frame, is_germinated, is_scene
+from sproutwatch_trainer.datasets.names import (
+    dish_and_frame,
+    is_germinated,
+    is_scene,
+    names_germination,
+)
+from sproutwatch_trainer.datasets.outlines import coco_instance, labelme_instances, outlined_sample
 from sproutwatch_trainer.datasets.sample import Sample
 
 # What the libraries raise on a malformed file; an XML ParseError is a SyntaxError.
@@ -52,11 +59,12 @@ class LabelledFolder:
 
     def entries(self) -> list[Entry]:
         """From the first format found, so that labels kept in two formats are not read twice."""
-        for find in (self._coco_entries, self._voc_entries, self._yolo_entries):
+        finders = self._coco_entries, self._voc_entries, self._yolo_entries, self._labelme_entries
+        for find in finders:
             if entries := list(find()):
                 return entries
         raise SproutwatchError(
-            f"{self.root} holds no labels: no COCO .json, no PASCAL VOC .xml, "
+            f"{self.root} holds no labels: no COCO or LabelMe .json, no PASCAL VOC .xml, "
             "and no YOLO .txt with data.yaml or obj.names"
         )
 
@@ -68,9 +76,10 @@ class LabelledFolder:
         others = [path for path in files if path.parent not in folders]
         for path in named + [path for path in others if b'"annotations"' in path.read_bytes()]:
             coco = _read_whole(path, _open_coco)
+            read = self._read_coco_masks if _holds_masks(coco) else self._read_coco
             for image in coco.imgs.values():
                 source = f"{path}, {image.get('file_name')}"
-                yield Entry(source, partial(self._read_coco, path, coco, image))
+                yield Entry(source, partial(read, path, coco, image))
 
     def _voc_entries(self) -> Iterator[Entry]:
         for path in self._with_suffix(".xml"):
@@ -84,6 +93,25 @@ class LabelledFolder:
                     nearest = max(lists, key=partial(_shared_start, path))
                     yield Entry(str(path), partial(self._read_yolo, path, classes[nearest]))
 
+    def _labelme_entries(self) -> Iterator[Entry]:
+        for path in self._with_suffix(".json"):
+            if b'"shapes"' in path.read_bytes():
+                yield Entry(str(path), partial(self._read_labelme, path))
+
+    def _read_labelme(self, path: Path) -> Sample:
+        saved = json.loads(path.read_bytes())
+        stated_wh = saved.get("imageWidth"), saved.get("imageHeight")
+        picture, seeds = self._picture(path, PurePosixPath(path)), saved["shapes"]
+        return outlined_sample(picture, labelme_instances(seeds), stated_wh, self._dish_pattern)
+
+    def _read_coco_masks(self, path: Path, coco: COCO, image: dict[str, Any]) -> Sample:
+        rows = coco.imgToAnns[image["id"]]
+        seeds = [coco_instance(row, coco.cats[row["category_id"]]["name"]) for row in rows]
+        picture, stated_wh = self._picture(path, _named(image)), map(image.get, ("width", "height"))
+        sample = outlined_sample(picture, seeds, list(stated_wh), self._dish_pattern)
+        described = str(coco.dataset.get("info", "")).lower()
+        return replace(sample, model_labelled="model-labelled" in described)
+
     def _read_coco(self, path: Path, coco: COCO, image: dict[str, Any]) -> Sample:
         rows = coco.imgToAnns[image["id"]]
         labels = Detections.from_labels(
@@ -92,7 +120,7 @@ class LabelledFolder:
             _xyxy([row.get("body_bbox", row["bbox"]) for row in rows]),
             [row.get("radicle_px") for row in rows],
         )
-        picture = self._picture(path, PurePosixPath(image["file_name"].replace("\\", "/")))
+        picture = self._picture(path, _named(image))
         sample = self._sample(picture, labels, (image.get("width"), image.get("height")))
         return replace(
             sample,
@@ -187,6 +215,17 @@ def _open_coco(path: Path) -> COCO:
     if strays := coco.imgToAnns.keys() - coco.imgs.keys():
         raise ValueError(f"it has boxes for picture {strays.pop()}, which it does not list")
     return coco
+
+
+def _holds_masks(coco: COCO) -> bool:
+    """Germination labels stay boxes, even where a tool has given each box a polygon."""
+    if any(names_germination(str(kind.get("name"))) for kind in coco.cats.values()):
+        return False
+    return not coco.anns or any(row.get("segmentation") for row in coco.anns.values())
+
+
+def _named(image: dict[str, Any]) -> PurePosixPath:
+    return PurePosixPath(image["file_name"].replace("\\", "/"))
 
 
 def _yolo_classes(path: Path) -> dict[int, str]:

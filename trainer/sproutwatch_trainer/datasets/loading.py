@@ -22,9 +22,10 @@ class Findings:
         germinated = sum(int(sample.labels.germinated.sum()) for sample in self.samples)
         dishes = len({sample.dish for sample in self.samples})
         by_model = sum(sample.model_labelled for sample in self.samples)
+        outlined = any(sample.instances for sample in self.samples)
         return (
             f"pictures: {len(self.samples)}, dishes: {dishes}, "
-            f"boxes: {seeds} ({germinated} germinated)"
+            + (f"masks: {seeds}" if outlined else f"boxes: {seeds} ({germinated} germinated)")
             + (f", model-labelled pictures: {by_model}" if by_model else "")
             + (
                 f", left out with no or bad labels: {self.unused_pictures}"

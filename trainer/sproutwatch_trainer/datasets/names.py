@@ -12,15 +12,19 @@ _TIMESTAMP = re.compile(r"(19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d[-_T ]?[0-2]\d[-_:
 _FRAME = re.compile(r"(?:(?<![a-z])(?:img|image|frame)[-_ ]?)?(\d+)$", re.IGNORECASE)
 
 
+def names_germination(class_name: str) -> bool:
+    name = class_name.strip().lower()
+    return bool(_UNGERMINATED.fullmatch(name) or _GERMINATED.fullmatch(name))
+
+
 def is_germinated(class_name: str) -> bool:
     """An unknown name is an error: a guess would train the two classes the wrong way round."""
-    name = class_name.strip().lower()
-    if not (_UNGERMINATED.fullmatch(name) or _GERMINATED.fullmatch(name)):
+    if not names_germination(class_name):
         raise SproutwatchError(
             f"unknown class {class_name!r}; use germinated and ungerminated, "
             "or names that end in _el and _im"
         )
-    return not _UNGERMINATED.fullmatch(name)
+    return not _UNGERMINATED.fullmatch(class_name.strip().lower())
 
 
 def is_scene(image: Path) -> bool:

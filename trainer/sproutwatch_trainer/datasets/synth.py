@@ -1,9 +1,10 @@
 """Writing synthetic scenes as a COCO data set."""
 
 import multiprocessing
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import cv2
 import numpy as np
@@ -16,32 +17,44 @@ from sproutwatch_trainer.progress import tracked
 
 _SCENES_WORTH_A_POOL = 500
 
+T = TypeVar("T")
+
 
 def write_scenes(
     out: Path, count: int, side_px: int, seed: int, species: Species | None = None
 ) -> None:
     """Without `species`, every scene has one of its own."""
-    (out / "images").mkdir(parents=True, exist_ok=True)
-    draw = partial(_write_scene, out, side_px, seed, species)
-    if count < _SCENES_WORTH_A_POOL:
-        pictures = [draw(index) for index in tracked(range(count), "drawing")]
-    else:
-        context = multiprocessing.get_context("spawn")
-        with context.Pool(initializer=cv2.setNumThreads, initargs=(1,)) as pool:
-            drawn = pool.imap(draw, range(count), chunksize=16)
-            pictures = list(tracked(drawn, "drawing", total=count))
+    pictures = draw_all(partial(_write_scene, out, side_px, seed, species), count)
     write_coco(out / "instances.json", pictures, "Synthetic scenes with exact labels")
+
+
+def draw_all(draw: Callable[[int], T], count: int) -> list[T]:
+    if count < _SCENES_WORTH_A_POOL:
+        return [draw(index) for index in tracked(range(count), "drawing")]
+    context = multiprocessing.get_context("spawn")
+    with context.Pool(initializer=cv2.setNumThreads, initargs=(1,)) as pool:
+        # Each chunk carries `draw` along, and with it any pool of seeds and backgrounds.
+        drawn = pool.imap(draw, range(count), chunksize=64)
+        return list(tracked(drawn, "drawing", total=count))
+
+
+def save_scene(
+    out: Path, jpeg: bytes, seed: int, index: int, size_wh: tuple[int, int]
+) -> dict[str, Any]:
+    """Returns its COCO `images` entry."""
+    name = f"images/scene-{seed}-{index:06d}.jpg"
+    (out / "images").mkdir(parents=True, exist_ok=True)
+    (out / name).write_bytes(jpeg)
+    return {"file_name": name, "width": size_wh[0], "height": size_wh[1]}
 
 
 def _write_scene(
     out: Path, side_px: int, seed: int, species: Species | None, index: int
 ) -> tuple[dict[str, Any], Detections]:
     scene = random_scene((seed, index), side_px, species)
-    name = f"images/scene-{seed}-{index:06d}.jpg"
-    (out / name).write_bytes(scene.jpeg)
+    image = save_scene(out, scene.jpeg, seed, index, (side_px, side_px))
     labels = scene.labels
     xyxy, body_xyxy = labels.xyxy.clip(0, side_px), labels.body_xyxy.clip(0, side_px)
     cut_off = (np.abs(xyxy - labels.xyxy) > BOX_MARGIN_PX).any(axis=1)
     radicle_px = np.where(cut_off & labels.germinated, np.nan, labels.radicle_px)
-    image = {"file_name": name, "width": side_px, "height": side_px}
     return image, Detections.from_labels(xyxy, labels.germinated, body_xyxy, radicle_px)

@@ -66,7 +66,12 @@ def precision_curve(pairs: list[Pair], class_index: int) -> np.ndarray | None:
 
 def match_boxes(xyxy: np.ndarray, scores: np.ndarray, true_xyxy: np.ndarray) -> np.ndarray:
     """The true box that each box claims, best score first, or -1."""
-    overlaps, claims = box_iou(xyxy, true_xyxy), np.full(len(xyxy), -1)
+    return match_overlaps(box_iou(xyxy, true_xyxy), scores)
+
+
+def match_overlaps(overlaps: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """The column that each row claims, best score first, or -1. It uses `overlaps` up."""
+    claims = np.full(len(scores), -1)
     for row in np.argsort(-scores, kind="stable"):
         if overlaps[row].max(initial=0) >= MATCH_IOU:
             claims[row] = overlaps[row].argmax()

@@ -59,7 +59,11 @@ def mistake_tile(sample: Sample, call: Call) -> str:
     for corners, colour in boxes:
         near, far = np.round((corners - corner_xy) * _TILE_PX / side_px).astype(int).tolist()
         cv2.rectangle(tile, near, far, colour, 2)
-    return _url("image/jpeg", encode_jpeg(tile))
+    return jpeg_url(tile)
+
+
+def jpeg_url(rgb: np.ndarray) -> str:
+    return _url("image/jpeg", encode_jpeg(rgb))
 
 
 def _svg_url(figure: Figure, legend_at: Literal["lower left", "upper left"]) -> str:

@@ -20,14 +20,20 @@ _PAPER_INDICES = {
 _GALLERY_TILES, _TILES_A_SEED, _SEED_PX = 24, 2, 48
 
 
-def write_report(path: Path, evaluation: Evaluation) -> None:
+def write_page(path: Path, template: str, **values: object) -> None:
     pages = Environment(
         loader=PackageLoader("sproutwatch_trainer", "evaluation"),
         autoescape=True,
         undefined=StrictUndefined,
     )
+    write_atomically(path, pages.get_template(template).render(values).encode(errors="replace"))
+
+
+def write_report(path: Path, evaluation: Evaluation) -> None:
     curves, samples = evaluation.curves, evaluation.samples
-    page = pages.get_template("report.html").render(
+    write_page(
+        path,
+        "report.html",
         figures=evaluation.figures(),
         classes=[*CLASSES, "background"],
         precision_plot=pictures.precision_plot(evaluation.pairs),
@@ -44,7 +50,6 @@ def write_report(path: Path, evaluation: Evaluation) -> None:
             for call in worst_mistakes(evaluation)
         ],
     )
-    write_atomically(path, page.encode(errors="replace"))
 
 
 def worst_mistakes(evaluation: Evaluation) -> list[Call]:

@@ -1,16 +1,25 @@
 """Feature extractors. Each returns named maps, and states the anchors and input that suit it."""
 
 import timm
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from torchvision.ops import FeaturePyramidNetwork
 
-from sproutwatch_trainer.recipes import EDGE_BACKBONE, PAPER_BACKBONES
+from sproutwatch_trainer.recipes import EDGE_BACKBONE, EDGE_BACKBONES, PAPER_BACKBONES
 
 # Inception's unpadded convolutions shrink and shift its maps. With this border round the picture,
 # and so many cells dropped from each map, cell i lies over pixel i × stride, as anchors assume.
 _INCEPTION_BORDER_PX = 37
 _INCEPTION_SPARE_CELLS = (3, 1, 0)
+
+
+class _Fp32OnCpu(nn.Conv2d):
+    """A CPU has no fast bf16 gradient for a depthwise convolution that strides or is wide."""
+
+    def forward(self, cells: Tensor) -> Tensor:
+        with torch.autocast("cpu", enabled=False):
+            return super().forward(cells.float()).to(cells.dtype)
 
 
 class EdgeBackbone(nn.Module):
@@ -30,6 +39,10 @@ class EdgeBackbone(nn.Module):
         stages = list(network.get_submodule("blocks").children())
         stem = [network.get_submodule(name) for name in ("conv_stem", "bn1")]
         self.body = nn.ModuleList([nn.Sequential(*stem, *stages[:3]), nn.Sequential(*stages[3:5])])
+        for layer in self.body.modules():
+            depthwise = isinstance(layer, nn.Conv2d) and layer.groups > 1
+            if depthwise and (layer.stride, layer.kernel_size) != ((1, 1), (3, 3)):
+                layer.__class__ = _Fp32OnCpu
         self.lateral = nn.ModuleList(nn.Conv2d(width, self.out_channels, 1) for width in (40, 112))
         self.fuse = nn.Sequential(
             nn.Conv2d(self.out_channels, self.out_channels, 3, padding=1, bias=False),
@@ -41,6 +54,26 @@ class EdgeBackbone(nn.Module):
         fine = self.body[0](pixels)
         coarse = functional.interpolate(self.lateral[1](self.body[1](fine)), scale_factor=2.0)
         return {"0": self.fuse(self.lateral[0](fine) + coarse)}
+
+
+class SlimBackbone(EdgeBackbone):
+    """The same network on a picture of half the size, at a third of the cost.
+
+    It only has to find the seeds: the second look judges them on the picture's own pixels.
+    """
+
+    def __init__(self, pretrained: bool) -> None:
+        super().__init__(pretrained)
+        self.finest = nn.Conv2d(24, self.out_channels, 1)
+
+    def forward(self, pixels: Tensor) -> dict[str, Tensor]:
+        *early, late = self.body[0].children()
+        finest = functional.avg_pool2d(pixels, 2)
+        for layer in early:
+            finest = layer(finest)
+        fine = late(finest)
+        merged = _add_coarser(self.lateral[0](fine), self.lateral[1](self.body[1](fine)))
+        return {"0": self.fuse(_add_coarser(self.finest(finest), merged))}
 
 
 class PyramidBackbone(nn.Module):
@@ -95,9 +128,14 @@ Backbone = EdgeBackbone | PyramidBackbone
 
 
 def build_backbone(name: str, pretrained: bool) -> Backbone:
-    if name == EDGE_BACKBONE:
-        return EdgeBackbone(pretrained)
+    if name in EDGE_BACKBONES:
+        return (EdgeBackbone if name == EDGE_BACKBONE else SlimBackbone)(pretrained)
     return PyramidBackbone(PAPER_BACKBONES[name], pretrained)
+
+
+def _add_coarser(cells: Tensor, coarser: Tensor) -> Tensor:
+    doubled = functional.interpolate(coarser, scale_factor=2.0)
+    return cells + doubled[..., : cells.shape[2], : cells.shape[3]]
 
 
 def _unit_strength(cells: Tensor) -> Tensor:

@@ -18,12 +18,17 @@ _ROIS_A_PICTURE = 40
 
 
 class Target(NamedTuple):
-    """One row a seed. A class or a length that is not known is NaN, and teaches nothing."""
+    """One row a seed. A class or a length that is not known is NaN, and teaches nothing.
+
+    `outlines_xy`, visible then whole, and `kinds` are for a mask head, and else hold nothing.
+    """
 
     xyxy: Tensor
     body_xyxy: Tensor
     germinated: Tensor
     radicle_px: Tensor
+    outlines_xy: Tensor
+    kinds: Tensor
 
 
 class Verdicts(NamedTuple):
@@ -63,7 +68,8 @@ class BoxHead(nn.Module):
         proposals: list[Tensor],
         sizes_hw: list,
         targets: list[Target],
-    ) -> dict[str, Tensor]:
+    ) -> tuple[dict[str, Tensor], list[tuple[Tensor, Tensor]]]:
+        """The losses; and for a mask head to learn on, each picture's boxes and seed logits."""
         sampled = [self._sample(*pair) for pair in zip(proposals, targets, strict=True)]
         rois, on_seeds, matches = zip(*sampled, strict=True)
         verdicts = self(maps, list(rois), sizes_hw)
@@ -76,12 +82,15 @@ class BoxHead(nn.Module):
             loss = functional.smooth_l1_loss(deltas[on_seed], wanted, beta=beta, reduction="sum")
             return loss / seeds
 
+        counts = [len(own) for own in rois]
+        bodies = self.coder.decode_single(verdicts.body_deltas.detach(), torch.cat(rois))
+        found = zip(bodies.split(counts), verdicts.seed_logits.detach().split(counts), strict=True)
         return {
             "seed": class_loss(verdicts.seed_logits, on_seed.float()),
             "class": 0.5 * class_loss(verdicts.germinated_logits[on_seed], truth.germinated),
             "body_box": 0.3 * box_loss(verdicts.body_deltas, truth.body_xyxy, 0.11),
             "whole_box": 0.1 * box_loss(verdicts.whole_deltas, truth.xyxy, 0.3),
-        }
+        }, list(found)
 
     def _sample(self, proposals: Tensor, target: Target) -> tuple[Tensor, Tensor, Target]:
         """RoIs to learn from, which of them lie on a seed, and those seeds' labels."""

@@ -12,6 +12,7 @@ from sproutwatch.files import atomic_path
 from sproutwatch_trainer.networks.rcnn import Architecture, SeedRCNN
 
 SHIPPED_WEIGHTS = Path(__file__).parent.parent / "weights" / "germination.pt"
+SHIPPED_MEASURING_WEIGHTS = SHIPPED_WEIGHTS.with_name("measuring.pt")
 
 
 def save_checkpoint(
@@ -23,7 +24,7 @@ def save_checkpoint(
     }
     saved = {"architecture": asdict(network.architecture), "weights": weights, "recipe": recipe}
     with atomic_path(path) as partial, partial.open("wb") as file:
-        torch.save(saved | {"measures_radicle": network.measures_radicle} | extra, file)
+        torch.save(saved | extra, file)
 
 
 def load_checkpoint(path: Path, dropout: float = 0.0) -> tuple[SeedRCNN, dict[str, Any]]:
@@ -32,7 +33,6 @@ def load_checkpoint(path: Path, dropout: float = 0.0) -> tuple[SeedRCNN, dict[st
         saved = torch.load(path, map_location="cpu", weights_only=True)
         network = SeedRCNN(Architecture(**saved["architecture"] | {"dropout": dropout}), False)
         network.load_state_dict(saved.pop("weights"))
-        network.measures_radicle &= saved.get("measures_radicle", True)
     except (pickle.UnpicklingError, RuntimeError, LookupError, TypeError, EOFError, ValueError):
         raise SproutwatchError(f"{path} is not a checkpoint written by sproutwatch-train") from None
     return network.eval(), saved

@@ -6,23 +6,35 @@ import torch
 from torch import Tensor, nn
 from torchvision.models.detection.anchor_utils import AnchorGenerator
 from torchvision.models.detection.image_list import ImageList
-from torchvision.models.detection.rpn import RegionProposalNetwork, RPNHead, concat_box_prediction_layers
+from torchvision.models.detection.rpn import (
+    RegionProposalNetwork,
+    RPNHead,
+    concat_box_prediction_layers,
+)
 from torchvision.ops import clip_boxes_to_image, nms
 
-from sproutwatch.vision.card import MAX_SEEDS, OUTPUTS, RADICLE_OUTPUT
-from sproutwatch_trainer.networks.backbones import Backbone, build_backbone
+from sproutwatch.vision.card import MASKS_OUTPUT, MAX_SEEDS, OUTPUTS, RADICLE_OUTPUT
+from sproutwatch_trainer.networks.backbones import Backbone, EdgeBackbone, build_backbone
 from sproutwatch_trainer.networks.box_head import BoxHead, Target
+from sproutwatch_trainer.networks.mask_heads import FeatureMaskHead, MaskHead, PixelMaskHead
+from sproutwatch_trainer.networks.radicle_gauge import RadicleGauge
 from sproutwatch_trainer.networks.second_look import OUTWARD, SecondLook
 
 LEAST_SCORE = 0.05
 _BODY_NMS_IOU = 0.55
+# Long grains side by side share most of their boxes; their masks tell them from repeats later.
+_MASKED_NMS_IOU = 0.7
 
 
 @dataclass(frozen=True)
 class Architecture:
+    """With `mask_classes` it is a Mask R-CNN, which outlines seeds of those classes."""
+
     backbone: str = "edge"
     second_look: bool = True
     dropout: float = 0.0
+    mask_classes: tuple[str, ...] = ()
+    radicle_gauge: bool = False
 
 
 class SeedRCNN(nn.Module):
@@ -41,15 +53,19 @@ class SeedRCNN(nn.Module):
         self.look = (
             SecondLook(pretrained, architecture.dropout) if architecture.second_look else None
         )
-        # Training on labels without lengths spoils the lengths, and then none are given out.
-        self.measures_radicle = architecture.second_look
+        self.masks = _mask_head(backbone, len(architecture.mask_classes))
+        if self.masks:
+            self.rpn.nms_thresh = _MASKED_NMS_IOU
+        self.gauge = RadicleGauge() if architecture.radicle_gauge else None
         mean, std = 255 * torch.tensor(backbone.mean_and_std).view(2, 3, 1, 1)
         self.register_buffer("mean", mean.clone(), persistent=False)
         self.register_buffer("std", std.clone(), persistent=False)
 
     @property
     def outputs(self) -> list[str]:
-        return [*OUTPUTS, RADICLE_OUTPUT] if self.measures_radicle else list(OUTPUTS)
+        if self.masks:
+            return [*OUTPUTS, MASKS_OUTPUT]
+        return [*OUTPUTS, RADICLE_OUTPUT] if self.gauge else list(OUTPUTS)
 
     def normalise(self, rgb: Tensor) -> Tensor:
         return (rgb.permute(0, 3, 1, 2).float() - self.mean) / self.std
@@ -60,10 +76,15 @@ class SeedRCNN(nn.Module):
         # Box arithmetic needs more digits than half precision has.
         with torch.autocast(rgb.device.type, enabled=False):
             proposals, losses = self.rpn(images, maps, bodies)
-        return losses | self.head.losses(maps, proposals, images.image_sizes, targets)
+        box_losses, found = self.head.losses(maps, proposals, images.image_sizes, targets)
+        mask_losses = self.masks.losses(images.tensors, maps, found, targets) if self.masks else {}
+        return losses | box_losses | mask_losses
 
     def look_losses(self, rgb: Tensor, targets: list[Target]) -> dict[str, Tensor]:
         return self.look.losses(self.normalise(rgb), targets) if self.look else {}
+
+    def gauge_losses(self, rgb: Tensor, targets: list[Target]) -> dict[str, Tensor]:
+        return self.gauge.losses(self.normalise(rgb), targets) if self.gauge else {}
 
     def forward(self, rgb: Tensor) -> tuple[Tensor, ...]:
         """The `outputs` for a batch of one picture."""
@@ -74,16 +95,22 @@ class SeedRCNN(nn.Module):
         scores = verdicts.seed_logits.sigmoid()
         likely = _likely(scores)
         bodies = self.head.coder.decode_single(verdicts.body_deltas, rois)
-        kept = likely[nms(bodies[likely], scores[likely], _BODY_NMS_IOU)][:MAX_SEEDS]
+        iou = _MASKED_NMS_IOU if self.masks else _BODY_NMS_IOU
+        kept = likely[nms(bodies[likely], scores[likely], iou)][:MAX_SEEDS]
         bodies, scores = bodies[kept], scores[kept]
+        if self.masks:
+            masks, logits = self.masks(pixels, maps, [bodies])
+            scores = ((verdicts.seed_logits[kept] + logits[:, 0]) / 2).sigmoid()
+            class_scores = scores[:, None] * logits[:, 1:].softmax(1)
+            return bodies.clone(), scores, class_scores, bodies, masks.sigmoid()
         if self.look:
-            logits, growth_px, radicle_px = self.look(pixels, [bodies])
+            logits, growth_px, _ = self.look(pixels, [bodies])
             boxes = bodies + growth_px * bodies.new_tensor(OUTWARD)
-            lengths = [radicle_px] if self.measures_radicle else []
         else:
-            logits, lengths = verdicts.germinated_logits[kept], []
+            logits = verdicts.germinated_logits[kept]
             boxes = self.head.coder.decode_single(verdicts.whole_deltas[kept], rois[kept])
         class_scores = scores[:, None] * torch.stack([-logits, logits], 1).sigmoid()
+        lengths = [self.gauge(pixels, [bodies])] if self.gauge else []
         return boxes, scores, class_scores, bodies, *lengths
 
     def _propose(self, images: ImageList, maps: list[Tensor]) -> Tensor:
@@ -103,6 +130,14 @@ class SeedRCNN(nn.Module):
 def _likely(scores: Tensor) -> Tensor:
     """Never none: ONNX Runtime fails on empty tensors, so one box always goes all the way."""
     return torch.where(scores >= scores.max().clamp(max=LEAST_SCORE))[0]
+
+
+def _mask_head(backbone: Backbone, classes: int) -> MaskHead | None:
+    if not classes:
+        return None
+    if isinstance(backbone, EdgeBackbone):
+        return PixelMaskHead(classes)
+    return FeatureMaskHead(len(backbone.strides_px), backbone.out_channels, classes)
 
 
 def _proposal_network(backbone: Backbone) -> RegionProposalNetwork:

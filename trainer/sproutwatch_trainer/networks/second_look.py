@@ -27,7 +27,7 @@ class SecondLook(nn.Module):
         resnet = timm.create_model("resnet18.a1_in1k", pretrained=pretrained)
         kept = ("conv1", "bn1", "act1", "maxpool", "layer1", "layer2")
         self.body = nn.Sequential(*(resnet.get_submodule(name) for name in kept))
-        self.neck = nn.Sequential(*_convolution(128, 128, stride=2), *_convolution(128, 96))
+        self.neck = nn.Sequential(*convolution(128, 128, stride=2), *convolution(128, 96))
         self.dropout = nn.Dropout(dropout)
         self.germinated = nn.Linear(2 * 96, 1)
         self.measure = nn.Sequential(nn.Linear(96 * 5**2 + 1, 96), nn.ReLU(), nn.Linear(96, 5))
@@ -39,7 +39,10 @@ class SecondLook(nn.Module):
         self.register_buffer("coarse", (points - inner) / (2 * _COARSE_SAMPLES), persistent=False)
 
     def forward(self, pixels: Tensor, body_xyxy: list[Tensor]) -> tuple[Tensor, Tensor, Tensor]:
-        """Log-odds of germination, growth beyond each side of the body, and radicle length."""
+        """Log-odds of germination, growth beyond each side of the body, and a rough length.
+
+        The length is learnt only to teach the features what a radicle is.
+        """
         crops = torch.cat(
             [self._crop(pixels[at : at + 1], xyxy) for at, xyxy in enumerate(body_xyxy)]
         )
@@ -57,7 +60,7 @@ class SecondLook(nn.Module):
             # Too few for batch normalisation; but other processes wait for this one's gradients.
             return {"look": 0 * self.germinated.bias.sum()}
         used = [at for at, target in enumerate(targets) if len(target.germinated)]
-        bodies = [_jitter(targets[at].body_xyxy) for at in used]
+        bodies = [jitter(targets[at].body_xyxy) for at in used]
         logits, growth_px, radicle_px = self(pixels[used], bodies)
         true_growth_px = (truth.xyxy - truth.body_xyxy) * pixels.new_tensor(OUTWARD)
         return {
@@ -68,15 +71,18 @@ class SecondLook(nn.Module):
 
     def _crop(self, pixels: Tensor, xyxy: Tensor) -> Tensor:
         offsets = _half_px(xyxy) * self.fine + REACH_PX * self.coarse
-        xs = _grid_places((xyxy[:, 0:1] + xyxy[:, 2:3]) / 2 + offsets, pixels.shape[3])
-        ys = _grid_places((xyxy[:, 1:2] + xyxy[:, 3:4]) / 2 + offsets, pixels.shape[2])
-        side = len(self.fine)
-        grid = torch.stack(
-            [xs[:, None].expand(-1, side, -1), ys[..., None].expand(-1, -1, side)], 3
-        )
-        grid = grid.reshape(1, -1, side, 2)
-        strip = functional.grid_sample(pixels, grid, align_corners=False)
+        xs = (xyxy[:, 0:1] + xyxy[:, 2:3]) / 2 + offsets
+        ys = (xyxy[:, 1:2] + xyxy[:, 3:4]) / 2 + offsets
+        side, strip = len(self.fine), sample_grid(pixels, xs, ys)
         return functional.avg_pool2d(strip, 2).reshape(3, -1, side // 2, side // 2).transpose(0, 1)
+
+
+def sample_grid(pixels: Tensor, xs_px: Tensor, ys_px: Tensor) -> Tensor:
+    """One picture at each row's square grid of places, as squares stacked in one tall strip."""
+    side = int(xs_px.shape[1])
+    xs, ys = _grid_places(xs_px, pixels.shape[3]), _grid_places(ys_px, pixels.shape[2])
+    grid = torch.stack([xs[:, None].expand(-1, side, -1), ys[..., None].expand(-1, -1, side)], 3)
+    return functional.grid_sample(pixels, grid.reshape(1, -1, side, 2), align_corners=False)
 
 
 def _grid_places(places_px: Tensor, side_px: int) -> Tensor:
@@ -84,16 +90,16 @@ def _grid_places(places_px: Tensor, side_px: int) -> Tensor:
     return (side_px - 0.5 - (side_px - 0.5 - places_px.clamp(min=0.5)).relu()) * 2 / side_px - 1
 
 
-def _convolution(inputs: int, outputs: int, stride: int = 1) -> list[nn.Module]:
-    convolution = nn.Conv2d(inputs, outputs, 3, stride, padding=1, bias=False)
-    return [convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True)]
+def convolution(inputs: int, outputs: int, stride: int = 1) -> list[nn.Module]:
+    layer = nn.Conv2d(inputs, outputs, 3, stride, padding=1, bias=False)
+    return [layer, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True)]
 
 
 def _half_px(xyxy: Tensor) -> Tensor:
     return ((xyxy[:, 2:] - xyxy[:, :2]).amax(1, keepdim=True) / 2 - 2).clamp(min=4)
 
 
-def _jitter(xyxy: Tensor) -> Tensor:
+def jitter(xyxy: Tensor) -> Tensor:
     """Boxes as far off as the detector's will be."""
     sizes = (xyxy[:, 2:] - xyxy[:, :2]).repeat(1, 2)
     return xyxy + 0.025 * sizes * torch.randn_like(xyxy)

@@ -1,5 +1,6 @@
 """The network that a run starts from."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from torch import Tensor
@@ -7,9 +8,14 @@ from torchvision.models.detection import FasterRCNN_ResNet50_FPN_Weights
 
 from sproutwatch.errors import SproutwatchError
 from sproutwatch_trainer.networks.backbones import PyramidBackbone
-from sproutwatch_trainer.networks.checkpoints import SHIPPED_WEIGHTS, load_checkpoint
+from sproutwatch_trainer.networks.checkpoints import (
+    SHIPPED_MEASURING_WEIGHTS,
+    SHIPPED_WEIGHTS,
+    load_checkpoint,
+)
+from sproutwatch_trainer.networks.radicle_gauge import RadicleGauge
 from sproutwatch_trainer.networks.rcnn import Architecture, SeedRCNN
-from sproutwatch_trainer.recipes import EDGE_BACKBONE, FRESH_STARTS, Recipe
+from sproutwatch_trainer.recipes import EDGE_BACKBONE, EDGE_BACKBONES, FRESH_STARTS, Recipe
 
 # Our module, then torchvision's. Its pyramid begins one level earlier, at stride 4.
 _COCO_MODULES = {
@@ -23,13 +29,19 @@ _COCO_MODULES = {
 }
 
 
-def starting_network(recipe: Recipe) -> SeedRCNN:
-    if recipe.fine_tunes:
-        return _trained_network(recipe)
+def starting_network(recipe: Recipe, mask_classes: tuple[str, ...] = ()) -> SeedRCNN:
+    network = (_trained_network if recipe.fine_tunes else _new_network)(recipe, mask_classes)
+    if recipe.gauge_steps and not network.gauge:
+        network.architecture = replace(network.architecture, radicle_gauge=True)
+        network.gauge = RadicleGauge()
+    return network
+
+
+def _new_network(recipe: Recipe, mask_classes: tuple[str, ...]) -> SeedRCNN:
     backbone = recipe.backbone or EDGE_BACKBONE
-    second_look = backbone == EDGE_BACKBONE and recipe.look_steps != 0
+    second_look = backbone in EDGE_BACKBONES and recipe.look_steps != 0 and not mask_classes
     try:
-        architecture = Architecture(backbone, second_look, recipe.dropout)
+        architecture = Architecture(backbone, second_look, recipe.dropout, mask_classes)
         network = SeedRCNN(architecture, pretrained=recipe.start == "imagenet")
         if recipe.start == "coco":
             adopt_coco_weights(network, FasterRCNN_ResNet50_FPN_Weights.COCO_V1.get_state_dict())
@@ -57,8 +69,9 @@ def adopt_coco_weights(network: SeedRCNN, weights: dict[str, Tensor]) -> None:
         network.get_submodule(ours).load_state_dict(part)
 
 
-def _trained_network(recipe: Recipe) -> SeedRCNN:
-    path = SHIPPED_WEIGHTS if recipe.start == "shipped" else Path(recipe.start)
+def _trained_network(recipe: Recipe, mask_classes: tuple[str, ...]) -> SeedRCNN:
+    shipped = SHIPPED_MEASURING_WEIGHTS if mask_classes else SHIPPED_WEIGHTS
+    path = shipped if recipe.start == "shipped" else Path(recipe.start)
     if not path.is_file():
         choices = ", ".join([*FRESH_STARTS, "shipped"])
         raise SproutwatchError(f"--from takes {choices} or a checkpoint; there is no file {path}")
@@ -67,4 +80,20 @@ def _trained_network(recipe: Recipe) -> SeedRCNN:
         raise SproutwatchError(
             f"{recipe.start} is built on {network.architecture.backbone}, not {recipe.backbone}"
         )
+    if network.architecture.mask_classes == mask_classes:
+        return network
+    if not mask_classes:
+        raise SproutwatchError(f"{recipe.start} is a measuring model, and these labels are boxes")
+    return _with_classes(network, mask_classes)
+
+
+def _with_classes(trained: SeedRCNN, mask_classes: tuple[str, ...]) -> SeedRCNN:
+    """A Mask R-CNN with every weight of `trained` that it has a place for."""
+    architecture = replace(
+        trained.architecture, second_look=False, radicle_gauge=False, mask_classes=mask_classes
+    )
+    network = SeedRCNN(architecture, pretrained=False)
+    shapes = {name: value.shape for name, value in network.state_dict().items()}
+    fitting = {k: v for k, v in trained.state_dict().items() if shapes.get(k) == v.shape}
+    network.load_state_dict(fitting, strict=False)
     return network

@@ -20,15 +20,31 @@ def cut_window(
         return rgb, labels
     turn_deg = rng.uniform(-_MOST_TURN_DEG, _MOST_TURN_DEG) if warped else 0.0
     zoom = _MOST_ZOOM ** rng.uniform(-1, 1) if warped else 1.0
-    centre_xy = _window_centre(np.array(rgb.shape[1::-1]), labels, side_px / zoom, rng)
+    window, linear, shift_xy = warp_window(rgb, labels.centres_xy, side_px, turn_deg, zoom, rng)
+    xyxy, body_xyxy = (_move(boxes, linear, shift_xy) for boxes in (labels.xyxy, labels.body_xyxy))
+    moved = Detections.from_labels(xyxy, labels.germinated, body_xyxy, labels.radicle_px * zoom)
+    return window, _in_window(moved, side_px)
+
+
+def warp_window(
+    rgb: np.ndarray,
+    seeds_xy: np.ndarray,
+    side_px: int,
+    turn_deg: float,
+    zoom: float,
+    rng: Generator,
+    method: int = cv2.INTER_LINEAR,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The window, and the matrix and shift that take the picture's points into it."""
+    centre_xy = _window_centre(np.array(rgb.shape[1::-1]), seeds_xy, side_px / zoom, rng)
     linear = cv2.getRotationMatrix2D((0, 0), turn_deg, zoom)[:, :2]
     shift_xy = np.round(side_px / 2 - linear @ centre_xy)
     # Boxes count from a pixel's corner, and OpenCV from its middle.
     matrix = np.c_[linear, shift_xy + linear.sum(axis=1) / 2 - 0.5]
-    window = cv2.warpAffine(rgb, matrix, (side_px, side_px), borderValue=cv2.mean(rgb))
-    xyxy, body_xyxy = (_move(boxes, linear, shift_xy) for boxes in (labels.xyxy, labels.body_xyxy))
-    moved = Detections.from_labels(xyxy, labels.germinated, body_xyxy, labels.radicle_px * zoom)
-    return window, _in_window(moved, side_px)
+    window = cv2.warpAffine(
+        rgb, matrix, (side_px, side_px), flags=method, borderValue=cv2.mean(rgb)
+    )
+    return window, linear, shift_xy
 
 
 def flip(rgb: np.ndarray, boxes: np.ndarray, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -51,11 +67,11 @@ def relight(rgb: np.ndarray, rng: Generator) -> np.ndarray:
 
 
 def _window_centre(
-    size_wh: np.ndarray, labels: Detections, span_px: float, rng: Generator
+    size_wh: np.ndarray, seeds_xy: np.ndarray, span_px: float, rng: Generator
 ) -> np.ndarray:
     centre_xy = rng.uniform(0, size_wh)
-    if len(labels) and rng.random() < 0.8:
-        centre_xy = rng.choice(labels.centres_xy) + span_px * rng.uniform(-0.35, 0.35, 2)
+    if len(seeds_xy) and rng.random() < 0.8:
+        centre_xy = rng.choice(seeds_xy) + span_px * rng.uniform(-0.35, 0.35, 2)
     half_wh = np.minimum(span_px, size_wh) / 2
     return centre_xy.clip(half_wh, size_wh - half_wh)
 

@@ -13,8 +13,10 @@ from sproutwatch_trainer.datasets.sample import Sample
 from sproutwatch_trainer.networks.box_head import Target
 from sproutwatch_trainer.recipes import Recipe
 from sproutwatch_trainer.training.augment import cut_window, flip, relight
+from sproutwatch_trainer.training.outlined import outlined_window
 
 Batch = tuple[Tensor, list[Target]]
+_Window = tuple[np.ndarray, tuple[np.ndarray, ...], np.ndarray]
 
 
 @dataclass
@@ -25,6 +27,7 @@ class Batches(Dataset):
     recipe: Recipe
     side_px: int
     rank: int = 0
+    mask_classes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         synthetic = np.array([sample.synthetic for sample in self.samples])
@@ -44,9 +47,21 @@ class Batches(Dataset):
         return torch.from_numpy(np.stack(pictures)), list(targets)
 
     def _augment(self, sample: Sample, rng: Generator) -> tuple[np.ndarray, Target]:
-        rgb = read_rgb(sample.image)
+        window = self._boxed if sample.instances is None else self._outlined
+        rgb, columns, kinds = window(read_rgb(sample.image), sample, rng)
+        floats = [torch.tensor(column, dtype=torch.float32) for column in columns]
+        return relight(rgb, rng), Target._make([*floats, torch.tensor(kinds, dtype=torch.int64)])
+
+    def _boxed(self, rgb: np.ndarray, sample: Sample, rng: Generator) -> _Window:
         rgb, labels = cut_window(rgb, sample.labels, self.side_px, self.recipe.warp, rng)
         rgb, boxes = flip(rgb, np.stack([labels.xyxy, labels.body_xyxy]), rng)
-        columns = (*boxes, labels.germinated_p, labels.radicle_px)
-        target = Target(*(torch.tensor(column, dtype=torch.float32) for column in columns))
-        return relight(rgb, rng), target
+        nothing = np.empty((len(labels), 0))
+        return rgb, (*boxes, labels.germinated_p, labels.radicle_px, nothing), nothing
+
+    def _outlined(self, rgb: np.ndarray, sample: Sample, rng: Generator) -> _Window:
+        rgb, xyxy, outlines_xy, names = outlined_window(
+            rgb, sample, self.side_px, self.recipe.warp, rng
+        )
+        unknown = np.full(len(names), np.nan)
+        kinds = np.array([self.mask_classes.index(name) for name in names])
+        return rgb, (xyxy, xyxy, unknown, unknown, outlines_xy), kinds

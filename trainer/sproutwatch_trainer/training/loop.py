@@ -12,9 +12,9 @@ from sproutwatch.errors import SproutwatchError
 from sproutwatch.files import write_atomically
 from sproutwatch.images import UnreadablePictureError
 from sproutwatch_trainer.datasets.bodies import with_bodies
-from sproutwatch_trainer.datasets.sample import Sample
+from sproutwatch_trainer.datasets.sample import Sample, mask_classes, task_of
 from sproutwatch_trainer.datasets.splitting import SPLIT_FILE, Parts, read_split, spread
-from sproutwatch_trainer.evaluation.metrics import detect_all, mean_average_precision
+from sproutwatch_trainer.evaluation.accuracy import map50_of
 from sproutwatch_trainer.networks.checkpoints import load_checkpoint, save_checkpoint
 from sproutwatch_trainer.networks.rcnn import SeedRCNN
 from sproutwatch_trainer.networks.running import TorchModel
@@ -40,11 +40,12 @@ def fit(parts: Parts, recipe: Recipe, out: Path, team: Team) -> History:
 class _Run:
     def __init__(self, parts: Parts, recipe: Recipe, out: Path, team: Team) -> None:
         self.parts, self.recipe, self.out, self.team = parts, recipe, out, team
-        self.network = starting_network(recipe)
+        self.network = starting_network(recipe, mask_classes(parts.train))
         architecture = self.network.architecture
         self.stages = recipe.stages(architecture.backbone, architecture.second_look)
         self.side_px = recipe.side_px(architecture.backbone)
-        self.network.measures_radicle &= not self.stages[-1].steps or _has_lengths(parts.train)
+        if recipe.gauge_steps and not _has_lengths(parts.train):
+            raise SproutwatchError("--gauge-steps needs labels with lengths, as `synth` writes")
         self.record = self._describe()
         self.saved = team.from_leader(self._open_folder)
         self.history = History(**self.saved.get("history", {}))
@@ -53,7 +54,8 @@ class _Run:
         if len(self.history.losses) == sum(stage.steps for stage in self.stages):
             return self.history
         self._move_to_device(self.network)
-        batches = Batches(self._training_samples(), self.recipe, self.side_px, self.team.rank)
+        samples, classes = self._training_samples(), self.network.architecture.mask_classes
+        batches = Batches(samples, self.recipe, self.side_px, self.team.rank, classes)
         if self.saved:
             self.network.load_state_dict(self.saved["weights"])
             say(f"resuming after step {len(self.history.losses)}")
@@ -85,7 +87,7 @@ class _Run:
 
     def _save(self, stage: Stage, stepper: Stepper) -> None:
         # Until a new second look has been trained, its classes are noise.
-        if stage.part == "look" or self.recipe.fine_tunes or not self.network.look:
+        if stage.part in ("look", "gauge") or self.recipe.fine_tunes or not self.network.look:
             self._validate()
         progress: dict[str, Any] = {"history": asdict(self.history), "stepper": stepper.state()}
         write_history(self.out, self.history, self.stages)
@@ -152,7 +154,7 @@ class _Run:
 
 def _map50(network: SeedRCNN, samples: list[Sample]) -> float:
     try:
-        return mean_average_precision(detect_all(TorchModel(network), samples)) or 0.0
+        return map50_of(TorchModel(network), samples) or 0.0
     except UnreadablePictureError:
         raise
     except SproutwatchError as error:  # early on, a network may see seeds everywhere
@@ -166,7 +168,10 @@ def _has_lengths(samples: list[Sample]) -> bool:
 
 def _check_labels(parts: Parts) -> None:
     classes = {bool(state) for sample in parts.train for state in sample.labels.germinated}
-    if len(classes) < 2:
+    if task_of(parts.train + parts.validation) == "measuring":
+        if not classes:
+            raise SproutwatchError("the training pictures hold no seeds")
+    elif len(classes) < 2:
         raise SproutwatchError("the training dishes need both germinated and ungerminated seeds")
     if parts.validation and not any(len(sample.labels) for sample in parts.validation):
         raise SproutwatchError("the validation dishes hold no seeds; try another --seed")
