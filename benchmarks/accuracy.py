@@ -1,6 +1,6 @@
 """Accuracy of a model on the real dishes, on grids made of them, and on synthetic time-lapses.
 
-python -m benchmarks.accuracy [real] [grids] [synthetic] [--model FILE]
+python -m benchmarks.accuracy [real] [grids] [synthetic] [cloth] [--model FILE]
 """
 
 import argparse
@@ -28,7 +28,7 @@ from sproutwatch.vision.model import Model
 from tests.data import GERMINATION, SHARED
 
 GRID_SEEDS = range(100, 106)
-TIME_LAPSES, FIRST_SEED, STEP_H, END_H = 100, 7_000_000, 2, 48
+FIRST_SEED, STEP_H, END_H = 7_000_000, 2, 48
 MM_PER_PX = 85 / 600
 
 
@@ -102,9 +102,18 @@ def _time_lapse(seed):
 
 
 def synthetic(model, scratch):
+    _score("any ground", map(_time_lapse, range(FIRST_SEED, FIRST_SEED + 100)), model, scratch)
+
+
+def cloth(model, scratch):
+    seeds = range(FIRST_SEED + 100, FIRST_SEED + 130)
+    _score("dark cloth", (Rig(seed, (1, 1)) for seed in seeds), model, scratch)
+
+
+def _score(title, rigs, model, scratch):
     scores, lengths_mm, stated = [], [], []
-    for seed in range(FIRST_SEED, FIRST_SEED + TIME_LAPSES):
-        rig, folder = _time_lapse(seed), scratch / str(seed)
+    for count, rig in enumerate(rigs):
+        folder = scratch / str(count)
         folder.mkdir()
         for number, hour in enumerate(range(0, END_H + 1, STEP_H)):
             (folder / f"{number}.jpg").write_bytes(encode_jpeg(rig.frame(hour)))
@@ -118,6 +127,7 @@ def synthetic(model, scratch):
             both = None not in (true_h, found.germinated_h)
             off_h = abs(np.ceil(true_h / STEP_H) * STEP_H - found.germinated_h) if both else np.inf
             stated.append((found.confidence, off_h <= 2 * STEP_H or true_h is found.germinated_h))
+    print(f"{len(scores)} time-lapses on {title}:", end=" ")
     _report(scores, np.array(lengths_mm), np.array(stated))
 
 
@@ -136,7 +146,7 @@ def _report(scores, lengths_mm, stated):
     )
     errors_h = np.concatenate([score.onset_errors_h for score in scores])
     print(
-        f"synthetic: {found} of {sown} seeds found, {invented} false,",
+        f"{found} of {sown} seeds found, {invented} false,",
         f"{right / sown:.1%} of final calls right",
     )
     print(
@@ -157,14 +167,14 @@ def _report(scores, lengths_mm, stated):
 
 
 def main():
-    parts = {"real": real, "grids": grids, "synthetic": synthetic}
+    parts = {"real": real, "grids": grids, "synthetic": synthetic, "cloth": cloth}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--model", type=Path)
     arguments = parser.parse_args()
     model = Model(arguments.model, threads=1)
     for name in arguments.parts:
-        if name != "synthetic" and not GERMINATION.is_dir():
+        if name in ("real", "grids") and not GERMINATION.is_dir():
             print(f"{name}: skipped, since the real frames are not in ../shared/data")
             continue
         with tempfile.TemporaryDirectory() as scratch:

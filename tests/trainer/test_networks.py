@@ -29,6 +29,7 @@ def test_each_backbone_trains_exports_and_runs_on_the_edge(
     monkeypatch.setattr(rcnn, "MAX_SEEDS", 25)  # thousands of proposals would double the time
     parts = split_by_dish(Source(folders=[scenes_folder]), hold_out=False)
     steps = {"head_steps": 0, "detector_steps": 1, "look_steps": int(backbone == "edge")}
+    steps["gauge_steps"] = steps["look_steps"]
     # So small a step leaves it undecided, and it gives many boxes for the export to agree on.
     recipe = Recipe(backbone, "random", learning_rate=1e-6, batch_size=2, window_px=128, **steps)
     fit(parts, recipe, tmp_path, Team(torch.device("cpu")))
