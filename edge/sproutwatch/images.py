@@ -12,6 +12,7 @@ from sproutwatch.files import natural_order
 
 PICTURE_SUFFIXES = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp"}
 MAX_MEGAPIXELS = 70
+_STRIP_ROWS = 64
 
 
 class UnreadablePictureError(SproutwatchError):
@@ -75,4 +76,9 @@ def _check_size(image: Image.Image, name: str) -> None:
 def _to_rgb(image: Image.Image) -> np.ndarray:
     if image.mode.startswith("I;16"):  # Pillow would clip these to white instead of scaling them
         return cv2.cvtColor((np.asarray(image) >> 8).astype(np.uint8), cv2.COLOR_GRAY2RGB)
-    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+    # In strips, since Pillow hands over a whole picture by way of two more copies of it.
+    rgb = np.empty((image.height, image.width, 3), np.uint8)
+    for top in range(0, image.height, _STRIP_ROWS):
+        strip = image.crop((0, top, image.width, min(top + _STRIP_ROWS, image.height)))
+        rgb[top : top + _STRIP_ROWS] = strip if strip.mode == "RGB" else strip.convert("RGB")
+    return rgb

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from sproutwatch.daemon.context import Context
+from sproutwatch.daemon.memory import release_freed_memory
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.pipeline.looking import read_frame_rgb
 from sproutwatch.pipeline.models import installed_model
@@ -29,6 +30,7 @@ class Looker:
             self.model, settings = None, self._context.config.model
             cache = self._context.store.folder / "tensorrt"
             model = Model(path, settings.threads, settings.provider, cache)
+            release_freed_memory()
             model.warm_up()
             self.model, self._loaded_path = model, path
             problem = model.provider_problem
@@ -45,6 +47,8 @@ class Looker:
     def look(self, frame: Frame) -> tuple[Look, np.ndarray | None]:
         """What the saved file shows, and its pixels if it has any."""
         model = self.load()
+        model.rest()
+        release_freed_memory()
         found: tuple[Look, np.ndarray | None]
         try:
             rgb = read_frame_rgb(self._context.store, frame)

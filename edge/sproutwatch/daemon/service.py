@@ -16,6 +16,7 @@ from sproutwatch.daemon.clock import Clock
 from sproutwatch.daemon.context import Context
 from sproutwatch.daemon.health import Health
 from sproutwatch.daemon.looker import Looker
+from sproutwatch.daemon.memory import return_large_blocks
 from sproutwatch.daemon.page import PageHost
 from sproutwatch.daemon.previewer import MOST_PICTURES_A_CAPTURE, Previewer
 from sproutwatch.daemon.summaries import MOST_SUMMARY_S, Summariser
@@ -45,6 +46,8 @@ class Daemon:
         tick_s: float | None = None,
     ) -> None:
         self._lock = hold_daemon_lock(config.data_dir)
+        if config.camera.backend != "simulated":  # drawing frames needs its blocks again at once
+            return_large_blocks()
         self.context = context = Context(config, clock)
         self._claim_store()
         self.stopping = threading.Event()

@@ -22,7 +22,7 @@ from sproutwatch.vision.card import (
     Task,
 )
 from sproutwatch.vision.masks import trace_instance
-from sproutwatch.vision.runtime import Session, move_to_gpu, open_session
+from sproutwatch.vision.runtime import Session, move_to_gpu, open_session, shrinking_run
 
 SHIPPED_MODEL = Path(__file__).parent.parent / "models" / "germination.onnx"
 SHIPPED_MEASURING_MODEL = SHIPPED_MODEL.with_name("measuring.onnx")
@@ -71,6 +71,12 @@ class Model:
         except Exception as error:  # ONNX Runtime's errors share no base class
             cause = " ".join(str(error).split())[:200]
             raise SproutwatchError(f"model {self.id} loads but does not run: {cause}") from None
+
+    def rest(self) -> None:
+        """Give back some 60 MB of working memory until the next picture."""
+        if self.provider == "CPUExecutionProvider":  # TensorRT would build an engine for this size
+            batch = pad_for_model(np.zeros((1, 1, 3), np.uint8), self.card.size_multiple_px)
+            self._session.run(None, {"image": batch}, shrinking_run())
 
     def detect(self, rgb: np.ndarray) -> Detections:
         """Every candidate seed, best first, in the picture's own pixels and not deduplicated."""

@@ -68,10 +68,11 @@ def shrink(rgb: np.ndarray, zoom: float) -> np.ndarray:
 
 def _edge_field(rgb: np.ndarray) -> np.ndarray:
     """Cosine and sine of twice each edge's direction, fading to 0 where the edge is weak."""
-    smooth = cv2.GaussianBlur(rgb, (3, 3), 0.6)
-    dx, dy = (cv2.Sobel(smooth, cv2.CV_32F, *order) for order in ((1, 0), (0, 1)))
-    total = np.ones((1, 3), np.float32)
-    cos, sin = cv2.transform(dx * dx - dy * dy, total), cv2.transform(2 * dx * dy, total)
+    cos, sin = np.zeros((2, *rgb.shape[:2]), np.float32)
+    for channel in cv2.split(cv2.GaussianBlur(rgb, (3, 3), 0.6)):
+        dx, dy = (cv2.Sobel(channel, cv2.CV_32F, *order) for order in ((1, 0), (0, 1)))
+        cos += dx * dx - dy * dy
+        sin += 2 * dx * dy
     strength = cv2.magnitude(cos, sin)
     strength += 6 * float(np.median(strength[::4, ::4])) + 300
     return cv2.merge([cos / strength, sin / strength])
@@ -98,7 +99,8 @@ def _ring_spectra(shape: Shape, size_hw: tuple[int, int]) -> list[np.ndarray]:
             np.round(part * radius_px).astype(int) for part in (points.imag, points.real)
         )
         np.add.at(kernel, (rows, columns), normals**2 / len(points))
-        spectra.append(np.fft.rfft2([kernel.real, kernel.imag]).astype(np.complex64))
+        # A ring is the same when turned by half, so its spectrum is real.
+        spectra.append(np.fft.rfft2([kernel.real, kernel.imag]).real.astype(np.float32))
     return spectra
 
 

@@ -20,12 +20,21 @@ def open_session(content: bytes, path: Path, threads: int) -> Session:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 4
+    # Planning memory for a shape keeps 50 MB more, and gains nothing when seed counts vary.
+    options.enable_mem_pattern = False
     # A spinning thread would keep a core busy between captures.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     try:
         return Session(content, options, providers=[_CPU])
     except Exception:  # ONNX Runtime's errors share no base class
         raise SproutwatchError(f"{path} is not an ONNX model, or it is damaged") from None
+
+
+def shrinking_run() -> onnxruntime.RunOptions:
+    """Options for a run after which the session gives its working memory back."""
+    options = onnxruntime.RunOptions()
+    options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
+    return options
 
 
 def move_to_gpu(
