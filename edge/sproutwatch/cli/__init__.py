@@ -7,6 +7,7 @@ from sproutwatch.cli.demo import demo
 from sproutwatch.cli.detect import detect
 from sproutwatch.cli.export import export
 from sproutwatch.cli.indices import indices
+from sproutwatch.cli.measure import measure
 from sproutwatch.cli.pull import pull
 from sproutwatch.cli.reanalyse import reanalyse
 from sproutwatch.cli.running import make_app, run_app
@@ -19,6 +20,7 @@ app.add_typer(upkeep.model_app, name="model")
 app.add_typer(experiment.app, name="experiment")
 app.command()(analyze)
 app.command()(detect)
+app.command()(measure)
 for reader in (indices, export, compare, pull, reanalyse, serve):
     app.command()(reader)
 

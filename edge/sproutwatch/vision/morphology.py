@@ -8,9 +8,10 @@ import numpy as np
 from sproutwatch.instances import Instance, resample
 from sproutwatch.vision.masks import rasterise
 from sproutwatch.vision.model import Model
+from sproutwatch.vision.overlaps import covered_shares
 from sproutwatch.vision.segmentation import find_seeds
 
-HIDDEN_SHARE = 0.04
+_HIDDEN_SHARE = 0.05
 _JAW_ANGLES_RAD = np.radians(np.arange(0, 180, 0.5))
 _JAWS_XY = np.stack([np.cos(_JAW_ANGLES_RAD), np.sin(_JAW_ANGLES_RAD)])
 # A perimeter grows with the detail that it follows, so every seed gets the same.
@@ -65,10 +66,15 @@ def measure_seeds(
     Without `model` the shipped one is loaded. `girth_px` is as for `find_seeds`.
     """
     found = find_seeds(rgb, model or Model(task="measuring"), girth_px)
-    return _in_reading_order([measure_instance(rgb, instance) for instance in found])
+    return _in_reading_order(measure_instances(rgb, found))
 
 
-def measure_instance(rgb: np.ndarray, instance: Instance) -> MeasuredSeed:
+def measure_instances(rgb: np.ndarray, instances: list[Instance]) -> list[MeasuredSeed]:
+    pairs = zip(instances, covered_shares(instances), strict=True)
+    return [measure_instance(rgb, instance, covered) for instance, covered in pairs]
+
+
+def measure_instance(rgb: np.ndarray, instance: Instance, covered: float = 0) -> MeasuredSeed:
     length_px, width_px, angle_deg = calipers(instance)
     moments = cv2.moments(instance.outline_xy.astype(np.float32))
     centre_xy = np.array([moments["m10"], moments["m01"]]) / moments["m00"]
@@ -87,7 +93,7 @@ def measure_instance(rgb: np.ndarray, instance: Instance) -> MeasuredSeed:
         ),
         rgb=_mean_colour(rgb, instance, centre_xy),
         cut_by_edge=bool(gaps_px.min() < max(1, _EDGE_GAP_SHARE * length_px)),
-        partly_hidden=instance.hidden_share >= HIDDEN_SHARE or len(instance.rings_xy) > 1,
+        partly_hidden=max(instance.hidden_share, covered) >= _HIDDEN_SHARE,
     )
 
 

@@ -3,7 +3,7 @@ import pytest
 
 from sproutwatch.instances import Instance, trace_rings
 from sproutwatch.vision.masks import without_repeats
-from sproutwatch.vision.morphology import measure_instance
+from sproutwatch.vision.morphology import measure_instance, measure_instances
 from tests.seed_photos import ellipse
 
 GREY = np.full((200, 300, 3), 119, np.uint8)
@@ -33,6 +33,14 @@ def test_cut_and_hidden_seeds_are_flagged():
     assert (hidden.partly_hidden, hidden.cut_by_edge) == (True, False)
     cut = measure_instance(GREY, Instance([(whole_xy + 90).clip(0, (300, 200))]))
     assert (cut.partly_hidden, cut.cut_by_edge) == (False, True)
+
+
+def test_a_bite_where_a_neighbour_lies_is_hiding_and_a_touch_is_not():
+    beneath, on_top, beside = (ellipse(x, 100, 60, 60) for x in (100, 145, 205))
+    ring_xy = beneath.outline_xy
+    bitten_xy = np.where(ring_xy[:, :1] > 122.5, (245, 0) + ring_xy * (-1, 1), ring_xy)
+    seeds = measure_instances(GREY, [Instance([bitten_xy]), on_top, beside])
+    assert [seed.partly_hidden for seed in seeds] == [True, False, False]
 
 
 def test_rings_follow_pixel_edges_and_leave_out_holes():

@@ -96,4 +96,8 @@ def _with_classes(trained: SeedRCNN, mask_classes: tuple[str, ...]) -> SeedRCNN:
     shapes = {name: value.shape for name, value in network.state_dict().items()}
     fitting = {k: v for k, v in trained.state_dict().items() if shapes.get(k) == v.shape}
     network.load_state_dict(fitting, strict=False)
+    # The first row of the class layer says whether there is a seed, whatever the classes are.
+    for name, value in trained.state_dict().items():
+        if name.startswith("masks.classify."):
+            network.state_dict()[name][0] = value[0]
     return network
