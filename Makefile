@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint model bench
+.PHONY: install demo test lint model measuring-model bench
 
 install: .venv/.with-edge
 
@@ -9,7 +9,7 @@ demo: .venv/.with-demo
 	$(BIN)/sproutwatch demo
 
 test: .venv/.with-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 lint: .venv/.with-dev
 	$(BIN)/ruff check .
@@ -20,10 +20,25 @@ lint: .venv/.with-dev
 model: .venv/.with-dev
 	$(BIN)/sproutwatch-train synth runs/scenes --count 40000
 	$(BIN)/sproutwatch-train fit runs/scenes --out runs/germination \
-		--detector-steps 3500 --look-steps 20000 --no-hold-out --no-warp --dropout 0
+		--detector-steps 3500 --look-steps 20000 --gauge-steps 22000 \
+		--no-hold-out --no-warp --dropout 0
 	$(BIN)/sproutwatch-train export runs/germination --name germination --box-pad 3 \
 		--out edge/sproutwatch/models/germination.onnx \
 		--weights trainer/sproutwatch_trainer/weights/germination.pt
+
+measuring-model: .venv/.with-dev
+	$(BIN)/sproutwatch-train synth runs/masks-scenes --masks --heaps 0.6 --count 14000
+	$(BIN)/sproutwatch-train fit runs/masks-scenes --out runs/masks \
+		--from trainer/sproutwatch_trainer/weights/germination.pt --learning-rate 2.5e-3 \
+		--head-steps 100 --detector-steps 5400 --no-hold-out --no-warp --dropout 0
+	$(BIN)/sproutwatch-train synth runs/masks-overlaps --ratio 0.22 --heaps 0.3 --count 6000 --seed 1
+	$(BIN)/sproutwatch-train synth runs/masks-heaps --heaps 0.8 --count 4000 --seed 2
+	$(BIN)/sproutwatch-train fit runs/masks-overlaps runs/masks-heaps --out runs/masks-final \
+		--from runs/masks/best.pt --learning-rate 1.5e-3 \
+		--head-steps 0 --detector-steps 2800 --no-hold-out --dropout 0
+	$(BIN)/sproutwatch-train export runs/masks-final --name measuring \
+		--out edge/sproutwatch/models/measuring.onnx \
+		--weights trainer/sproutwatch_trainer/weights/measuring.pt
 
 bench: .venv/.with-dev
 	$(BIN)/python -m benchmarks.accuracy

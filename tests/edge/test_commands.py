@@ -13,6 +13,7 @@ from PIL import Image
 from sproutwatch.cli import app
 from sproutwatch.config import setting_keys
 from sproutwatch.pipeline.results import DISH_FLAGS, FLAWS, SEED_FLAGS
+from sproutwatch.scenes.timelapse import Rig
 from sproutwatch.store.database import Store
 from sproutwatch.vision.model import SHIPPED_MODEL
 from tests.command import read_csv, refusal, sproutwatch, succeed
@@ -174,6 +175,13 @@ def test_a_sowing_time_given_as_an_option_holds_for_that_analysis_only(frames, t
         succeed(*analysis, *options)
         [dish] = read_csv(tmp_path / "out" / "dishes.csv")
         assert [dish["time_zero"], dish["until"]] == stated
+
+
+def test_seeds_are_measured_at_sowing(frames, tmp_path):
+    succeed("analyze", frames, "--out", tmp_path / "out", "--interval", "15h")
+    measured = sorted(float(seed["length_mm"]) for seed in read_csv(tmp_path / "out" / "seeds.csv"))
+    drawn = [sown.seed.body.size_px[0] * 85 / 600 for sown in Rig(1, (1, 1)).stays[0].dish.seeds]
+    assert measured == pytest.approx(sorted(drawn), rel=0.1)
 
 
 def test_dishes_photographed_in_turn_are_not_taken_for_one(tmp_path):

@@ -56,6 +56,7 @@ def analyze(
     from sproutwatch.pipeline.analyze import analyze_recording, check_one_bench
     from sproutwatch.pipeline.design import read_design
     from sproutwatch.pipeline.recording import read_recording
+    from sproutwatch.pipeline.sowing_sizes import with_sowing_sizes
     from sproutwatch.pipeline.tracking import load_results
     from sproutwatch.pipeline.vigour import check_set_length, set_criterion
     from sproutwatch.reports.counted import Counting
@@ -84,6 +85,7 @@ def analyze(
     set_criterion(store, find_experiment(store), radicle_mm, by_length)
     results = load_results(store, find_experiment(store))
     check_one_bench(results)
+    results = with_sowing_sizes(store, results)
     if sheet:
         enter_design(store, results, sheet)
         results = load_results(store, find_experiment(store))

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.files import write_atomically
+from sproutwatch.pipeline.sowing_sizes import with_sowing_sizes
 from sproutwatch.pipeline.tracking import load_results
 from sproutwatch.reports.folder import write_outputs
 from sproutwatch.reports.summarising import with_statistics
@@ -20,7 +21,7 @@ def write_summary(store: Store, experiment_id: str) -> Path:
     """Returns `summary.json`, which is written last: the rest is at least as new."""
     experiment = find_experiment(store, experiment_id)
     folder = store.folder / "summaries" / experiment.id
-    study = write_outputs(store, load_results(store, experiment), folder)
+    study = write_outputs(store, with_sowing_sizes(store, load_results(store, experiment)), folder)
     summary = with_statistics(study.summaries[0], study.statistics)
     write_atomically(folder / "summary.json", summary.to_json())
     return folder / "summary.json"
