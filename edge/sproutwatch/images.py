@@ -80,5 +80,6 @@ def _to_rgb(image: Image.Image) -> np.ndarray:
     rgb = np.empty((image.height, image.width, 3), np.uint8)
     for top in range(0, image.height, _STRIP_ROWS):
         strip = image.crop((0, top, image.width, min(top + _STRIP_ROWS, image.height)))
-        rgb[top : top + _STRIP_ROWS] = strip if strip.mode == "RGB" else strip.convert("RGB")
+        strip = strip if strip.mode == "RGB" else strip.convert("RGB")
+        rgb[top : top + _STRIP_ROWS] = np.asarray(strip)
     return rgb

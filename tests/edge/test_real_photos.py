@@ -1,13 +1,17 @@
 """The shipped measuring model on real touching lentils and beans, which are model-labelled."""
 
+import pytest
+
 from sproutwatch.vision.model import Model
-from sproutwatch_trainer.datasets.loading import load_samples
-from sproutwatch_trainer.evaluation.masks import mask_figures, segment_all
 from tests.data import MASKS, needs_real_photos
 
 
 @needs_real_photos
 def test_counts_masks_and_sizes():
+    pytest.importorskip("torch")
+    from sproutwatch_trainer.datasets.loading import load_samples
+    from sproutwatch_trainer.evaluation.masks import mask_figures, segment_all
+
     samples = load_samples([MASKS])
     outcomes = segment_all(Model(task="measuring", threads=1), samples)
     figures = mask_figures(outcomes)

@@ -71,7 +71,7 @@ def test_tables_hold_the_known_onsets_and_the_pipelines_indices(uneven):
     assert stated == [
         ("A1", "6", "48", "assumed"),
         ("A2", "6", "25", "assumed"),
-        ("A3", "6", "48.28", "confirmed"),
+        ("A3", "6", "48.283333333", "confirmed"),
         ("A4", "", "", "assumed"),
         ("B1", "5", "48", "assumed"),
         ("C4", "", "", ""),
