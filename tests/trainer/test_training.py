@@ -77,11 +77,13 @@ def test_the_best_checkpoint_is_kept_and_not_the_last(tmp_path, parts, monkeypat
     assert "look.germinated.weight" in changed(tmp_path / "best.pt", tmp_path / "last.pt")
 
 
-def test_labels_of_boxes_alone_give_a_model_that_states_no_lengths(tmp_path, scenes, train):
+def test_labels_of_boxes_alone_leave_the_radicle_gauge_as_it_is(tmp_path, scenes, train):
     write_voc(tmp_path / "data", as_pictures(scenes))
     command = ["fit", tmp_path / "data", "--out", tmp_path / "run", *QUICK]
     assert "validation mAP50" in train(*command)
-    assert "radicle_px" not in load_checkpoint(tmp_path / "run/best.pt")[0].outputs
+    assert "radicle_px" in load_checkpoint(tmp_path / "run/best.pt")[0].outputs
+    moved = changed(SHIPPED_WEIGHTS, tmp_path / "run/last.pt")
+    assert moved and not any(name.startswith("gauge") for name in moved)
     assert len(json.loads((tmp_path / "run/split.json").read_text())["test"]) == 2
     assert (tmp_path / "run/curves.png").read_bytes().startswith(b"\x89PNG")
     assert "differs in dropout" in train(*command, "--dropout", 0.4)
