@@ -57,7 +57,6 @@ def derive_dish(
     counted = [seed for seed in seeds if not seed.excluded]
     grid = _Grid(hours[0] if confirmed else 0, hours[-1], context)
     counts = grid.count([seed.germinated_h for seed in counted])
-    earliest = grid.count([seed.last_ungerminated_h or 0 for seed in counted if seed.germinated])
     # The wait for the first picture counts too: seeds may have germinated in it.
     edges_h = np.r_[min(0, times.hours[0]), times.hours]
     gaps_h = [
@@ -81,7 +80,6 @@ def derive_dish(
         times_h=grid.times_h,
         counts=counts,
         indices=compute_indices(grid.times_h, counts, len(counted)),
-        earliest_indices=compute_indices(grid.times_h, earliest, len(counted)),
         gaps_h=[(float(start_h), float(end_h)) for start_h, end_h in gaps_h],
         flags=tuple(filter(None, flags)),
         visits=list(dish.visits),

@@ -111,8 +111,7 @@ class SeedResult:
 class DishResult:
     """`counts` holds the seeds newly germinated at each of `times_h`, the grid of the indices.
 
-    `earliest_indices` are the same indices with each onset at the start of its interval. `flags`
-    holds keys of `DISH_FLAGS` and, if the latest frame gave no evidence, one of `FLAWS`.
+    `flags` holds keys of `DISH_FLAGS` and, if the latest frame gave no evidence, one of `FLAWS`.
     """
 
     name: str
@@ -124,7 +123,6 @@ class DishResult:
     times_h: np.ndarray
     counts: np.ndarray
     indices: dict[str, IndexValue]
-    earliest_indices: dict[str, IndexValue]
     gaps_h: list[tuple[float, float]]
     flags: tuple[str, ...]
     visits: list[Visit]

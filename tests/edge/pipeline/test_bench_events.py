@@ -11,6 +11,7 @@ from sproutwatch.images import encode_jpeg
 from sproutwatch.pipeline.analyze import analyze_recording
 from sproutwatch.pipeline.recording import read_recording
 from sproutwatch.pipeline.tracking import load_results
+from sproutwatch.reports.study import Study
 from sproutwatch.scenes.species import random_species
 from sproutwatch.scenes.timelapse import Dish, Rig, Stay
 from sproutwatch.store.experiments import add_correction, find_experiment, undo_correction
@@ -89,11 +90,13 @@ def test_a_dish_loaded_late_counts_its_hours_from_then(bench):
 
 
 def test_a_dish_lifted_out_for_three_frames_continues_with_a_gap(bench):
-    rig, _, dishes = bench
+    rig, store, dishes = bench
     assert_true_to(rig, rig.stays[1], dishes["A2"])
     assert dishes["A2"].gaps_h == [(15, 27)]
     assert [visit.flaw for visit in dishes["A2"].visits if visit.flaw] == ["absent"] * 3
-    assert dishes["A2"].earliest_indices["mean_germ_time"] < dishes["A2"].indices["mean_germ_time"]
+    study = Study.of(store, load_results(store, find_experiment(store)))
+    [counted] = [counted for counted in study.dishes if counted.dish.dish == "A2"]
+    assert counted.earliest["mean_germ_time"] < dishes["A2"].indices["mean_germ_time"]
 
 
 def test_swapped_dishes_continue_under_their_first_names(bench):
