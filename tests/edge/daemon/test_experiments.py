@@ -31,8 +31,11 @@ def test_resowing_is_offered_a_new_experiment_and_old_results_stand(rig, subscri
     assert calls(rig.results("first lot")) == before
     assert rig.results("second lot").dishes[0].germinated_count == 0
     rig.wait_for_all_clear("resown")
-    summary = wait_for(lambda: subscriber.json(f"/summary/{old.id}"))[-1]
-    assert summary == json.loads((rig.data / "summaries" / old.id / "summary.json").read_text())
+    # A nightly summary of the running experiment may come before the closing one.
+    closing = wait_for(
+        lambda: [one for one in subscriber.json(f"/summary/{old.id}") if not one["running"]]
+    )
+    assert closing[-1] == json.loads((rig.data / "summaries" / old.id / "summary.json").read_text())
     assert [line.split()[-3] for line in experiment("list").splitlines()[1:]] == [
         "ended",
         "running",
