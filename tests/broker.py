@@ -11,11 +11,20 @@ import time
 import paho.mqtt.client as paho
 import pytest
 
+_reservations = []
+
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """A port that the kernel gives to no other test, even while its server is down.
+
+    It stays bound but never listens, so it refuses connections, and a server that sets
+    SO_REUSEADDR can take it.
+    """
+    reservation = socket.socket()
+    reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    reservation.bind(("127.0.0.1", 0))
+    _reservations.append(reservation)
+    return reservation.getsockname()[1]
 
 
 def wait_for(condition, what="the condition", timeout_s=90):
@@ -99,3 +108,11 @@ class Subscriber:
 
     def json(self, suffix):
         return [json.loads(payload) for payload in self.payloads(suffix) if payload]
+
+    def wait_for(self, suffix, **fields):
+        """The latest message on the topic that has these fields, once there is one."""
+
+        def matching():
+            return [one for one in self.json(suffix) if fields.items() <= one.items()]
+
+        return wait_for(matching, f"{suffix} with {fields}")[-1]

@@ -129,11 +129,15 @@ class RigProcess:
     def alert(self, kind):
         return self.query(f"SELECT message FROM alerts WHERE closed_s IS NULL AND kind = '{kind}'")
 
-    def wait_for_alert(self, kind):
-        """Its message, as `sproutwatch status` gives it."""
-        wait_for(lambda: self.alert(kind), f"the alert {kind}")
-        alerts = last_said(Store(self.data))["alerts"]
-        return next(alert["message"] for alert in alerts if alert["kind"] == kind)
+    def wait_for_alert(self, kind, saying):
+        """Until `sproutwatch status` gives it. An open alert's message may change."""
+
+        def shown():
+            with closing(Store(self.data)) as store:
+                alerts = last_said(store)["alerts"]
+            return any(one["kind"] == kind and saying in one["message"] for one in alerts)
+
+        wait_for(lambda: self.alert(kind) and shown(), f"the alert {kind} to say {saying!r}")
 
     def wait_for_all_clear(self, kind):
         wait_for(lambda: not self.alert(kind), f"the end of the alert {kind}")

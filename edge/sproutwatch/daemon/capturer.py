@@ -114,11 +114,12 @@ class Capturer:
     def _fail(self, now: Stamp, late_s: float, cause: str) -> None:
         """Try again within the slot, ever less often; a slot that runs out becomes a gap."""
         self._failures += 1
-        log.warning("capture failed: %s", cause)
         after_s = self._context.clock.now().monotonic_s
         pause_s = min(_FIRST_RETRY_S * 2 ** min(self._failures - 1, 10), self._interval_s / 4)
         slot_end_s = now.monotonic_s - late_s + self._interval_s
         self._retry_at_s = min(after_s + pause_s, slot_end_s)
+        next_s = max(self._retry_at_s - after_s, 0)
+        log.warning("capture failed: %s; next try in %.0f s", cause, next_s)
         if self._retry_at_s == slot_end_s:
             add_gap(self._store, now.wall_s, cause)
         if self._failures > 1:

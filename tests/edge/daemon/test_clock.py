@@ -50,7 +50,7 @@ def test_a_late_capture_does_not_shift_the_grid(rig):
 def test_frames_from_1970_are_redated_when_the_clock_syncs(rig):
     capture(rig, 30, 0, synced=False)
     capture(rig, 1830, 0.5, synced=False)
-    assert "not synchronised" in rig.wait_for_alert("clock_unsynced")
+    rig.wait_for_alert("clock_unsynced", "not synchronised")
     capture(rig, NOON_S + HOUR_S, 1)
     rig.wait_for_all_clear("clock_unsynced")
     assert rig.results().captures[1].at_s == NOON_S
@@ -78,6 +78,7 @@ def test_the_night_the_clocks_go_back_has_even_slots_one_summary_and_no_dark_ale
         if slot == 3:
             wait_for(lambda: [m for m in subscriber.messages if "/summary/" in m.topic])
     rig.stop()
+    wait_for(lambda: b"offline" in subscriber.payloads("/availability"), "the last message")
     assert hours(rig) == [slot / 2 for slot in range(8)]
     assert len([m for m in subscriber.messages if "/summary/" in m.topic]) == 1
     assert not rig.query("SELECT count(*) FROM alerts WHERE source = 'bench'")

@@ -20,7 +20,7 @@ def test_broker_outage_and_sigkill_lose_no_capture(tmp_path, mosquitto, subscrib
         mosquitto.stop()
         rig.feed(12, 16, 20, 24)
         rig.wait_until_analysed()
-        assert "cannot be reached" in rig.wait_for_alert("broker_unreachable")
+        rig.wait_for_alert("broker_unreachable", "cannot be reached")
         rig.feed(28, 32)
         wait_for(lambda: rig.saved > 7)
         rig.kill()
@@ -103,7 +103,7 @@ def test_a_refused_password_is_named_and_never_shown(rig, mosquitto):
     rig.settings |= {"mqtt.username": "rig", "mqtt.password_file": "secret"}
     rig.feed(0, 1, 2)
     rig.start().wait_until_analysed()
-    assert "Not authorized" in rig.wait_for_alert("broker_refusing")
+    rig.wait_for_alert("broker_refusing", "Not authorized")
     with Subscriber(mosquitto, login=("reader", "reader")) as subscriber:
         secret.write_text("right-secret\n")
         wait_for(lambda: captures_received(subscriber) == [1, 2, 3])
@@ -124,9 +124,9 @@ def test_a_publish_denied_by_acl_is_parked_and_blocks_nothing(rig, mosquitto):
     rig.feed(0, 1, 2)
     with Subscriber(mosquitto, login=("reader", "reader")) as subscriber:
         rig.start().wait_until_analysed()
-        assert "A1/state: Not authorized" in rig.wait_for_alert("messages_parked")
+        rig.wait_for_alert("messages_parked", "A1/state: Not authorized")
         wait_for(lambda: b"messages_parked" in b"".join(subscriber.payloads("/status")))
-        assert subscriber.payloads("/image")
+        wait_for(lambda: subscriber.payloads("/image"), "a picture")
         assert captures_received(subscriber) == []
         rig.kill()
         _with_accounts(mosquitto, "topic #")
@@ -142,7 +142,7 @@ def test_an_oversized_message_is_parked_and_blocks_nothing(rig, mosquitto, subsc
     rig.settings |= {"mqtt.protocol": protocol, "mqtt.discovery": False}
     rig.feed(40)
     rig.start()
-    assert "A1/image" in rig.wait_for_alert("messages_parked")
+    rig.wait_for_alert("messages_parked", "A1/image")
     rig.feed(41)
     wait_for(lambda: captures_received(subscriber) == [1, 2])
 
@@ -153,8 +153,8 @@ def test_two_rigs_with_one_name_raise_an_alert(tmp_path, rig, mosquitto):
     assert not rig.alert("rig_name_taken")
     with RigProcess(tmp_path / "namesake", mosquitto.port) as namesake:
         namesake.start()
-        assert "bench-1" in rig.wait_for_alert("rig_name_taken")
-        assert "bench-1" in namesake.wait_for_alert("rig_name_taken")
+        rig.wait_for_alert("rig_name_taken", "bench-1")
+        namesake.wait_for_alert("rig_name_taken", "bench-1")
 
 
 def _certificate(folder, name, *options):
@@ -186,7 +186,7 @@ def test_tls_verifies_the_broker_and_presents_a_client_certificate(rig, mosquitt
     rig.settings["mqtt.tls"] = True
     rig.feed(0)
     rig.start().wait_until_analysed()
-    assert "certificate" in rig.wait_for_alert("broker_refusing")
+    rig.wait_for_alert("broker_refusing", "certificate")
     rig.kill()
     rig.settings |= {
         "mqtt.ca_file": authority,

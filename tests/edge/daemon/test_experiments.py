@@ -19,7 +19,7 @@ def test_resowing_is_offered_a_new_experiment_and_old_results_stand(rig, subscri
     assert "is running" in refusal("experiment", "start", "--config", rig.config)
     before = calls(rig.results())
     rig.feed(picture(0, seed=2), picture(1, seed=2))
-    assert "--from-capture 7" in rig.wait_for_alert("resown")
+    rig.wait_for_alert("resown", "--from-capture 7")
     experiment("start", "second lot", "--from-capture", "7")
     old, new = list_experiments(Store(rig.data))
 
@@ -31,11 +31,20 @@ def test_resowing_is_offered_a_new_experiment_and_old_results_stand(rig, subscri
     assert calls(rig.results("first lot")) == before
     assert rig.results("second lot").dishes[0].germinated_count == 0
     rig.wait_for_all_clear("resown")
-    # A nightly summary of the running experiment may come before the closing one.
-    closing = wait_for(
-        lambda: [one for one in subscriber.json(f"/summary/{old.id}") if not one["running"]]
-    )
-    assert closing[-1] == json.loads((rig.data / "summaries" / old.id / "summary.json").read_text())
+
+    def is_closed():
+        """A summary begun before the end may say "ended" too, and is then written again."""
+        written = Store(rig.data).setting("summaries", {})
+        _, ended, _ = written.get(old.id, (0, False, 0))
+        return ended
+
+    wait_for(is_closed, "the closing summary")
+    closing = json.loads((rig.data / "summaries" / old.id / "summary.json").read_text())
+    assert subscriber.wait_for(f"/summary/{old.id}", **closing) == closing
+    # Captures 7 and 8 are in both experiments, since other dishes may have germinated in them.
+    assert (closing["running"], closing["captures"]) == (False, 8)
+    assert "resown" in [note["code"] for note in closing["notes"]]
+    assert rig.results("first lot").dishes[0].last_good_visit.frame == 6
     assert [line.split()[-3] for line in experiment("list").splitlines()[1:]] == [
         "ended",
         "running",

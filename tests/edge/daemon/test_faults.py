@@ -27,7 +27,7 @@ def test_a_hung_camera_is_killed_and_tried_again_within_the_slot(rig):
     rig.start()
     wait_for(lambda: "capture failed" in rig.log)
     rig.set_clock(wall_s=1.8e9 + 60, monotonic_s=60, boot_id="a", synced=True)
-    assert "did not answer within 2 s" in rig.wait_for_alert("capture_failed")
+    rig.wait_for_alert("capture_failed", "did not answer within 2 s")
     camera.set(hang=False)
     rig.kill()
     rig.settings["camera.timeout"] = "30s"
@@ -59,7 +59,7 @@ def test_damaged_and_dark_frames_are_kept_flagged_and_give_no_evidence(rig, subs
     rig.start().wait_until_analysed()
     assert not rig.query("SELECT count(*) FROM alerts WHERE kind = 'no_good_frame'")
     rig.feed(bytes(len(whole)), whole[:9000] + bytes(8192) + whole[17192:])
-    assert "filled with zeros" in rig.wait_for_alert("no_good_frame")
+    rig.wait_for_alert("no_good_frame", "filled with zeros")
     rig.feed(black, 40, 41, 42)
     rig.wait_until_analysed()
     assert not rig.alert("no_good_frame")
@@ -68,8 +68,9 @@ def test_damaged_and_dark_frames_are_kept_flagged_and_give_no_evidence(rig, subs
     assert dish.seed_count == 10
     assert len(list((rig.data / "frames").iterdir())) == 10
     wait_for(lambda: captures_received(subscriber) == list(range(1, 11)))
-    assert "bad_frame" in subscriber.json("/state")[2]["flags"]
-    changes = [e["type"] for e in subscriber.json("/event") if e.get("kind") == "no_good_frame"]
+    assert "bad_frame" in subscriber.wait_for("/state", capture=3)["flags"]
+    events = {event["id"]: event for event in subscriber.json("/event")}
+    changes = [e["type"] for e in events.values() if e.get("kind") == "no_good_frame"]
     assert changes == ["alert_opened", "alert_closed"]
 
 
@@ -93,7 +94,7 @@ def test_capturing_goes_on_while_the_model_throws_and_analysis_catches_up(rig, s
     shutil.copyfile(broken, installed)
     rig.feed(0, 1, 2)
     rig.start().wait_until_saved()
-    assert "does not run" in rig.wait_for_alert("analysis_failed")
+    rig.wait_for_alert("analysis_failed", "does not run")
     assert "shipped" in succeed("model", "revert", "--config", config)
     wait_for(lambda: captures_received(subscriber) == [1, 2, 3])
     rig.wait_for_all_clear("analysis_failed")
@@ -103,7 +104,7 @@ def test_a_gpu_that_is_not_there_raises_an_alert(rig, subscriber):
     rig.settings["model.provider"] = "cuda"
     rig.feed(0)
     rig.start().wait_until_analysed()
-    assert "no CUDAExecutionProvider" in rig.wait_for_alert("gpu_missing")
+    rig.wait_for_alert("gpu_missing", "no CUDAExecutionProvider")
     wait_for(
         lambda: any(s["provider"] == "CPUExecutionProvider" for s in subscriber.json("/status"))
     )
@@ -138,7 +139,7 @@ def test_a_filling_disk_shrinks_pictures_then_records_gaps_then_recovers(
     rig.settings |= {"data_dir": str(rig.data), "storage.reserve_mb": 1}
     rig.feed(0, 1)
     rig.start().wait_until_analysed()
-    assert "more days" in rig.wait_for_alert("disk_low")
+    rig.wait_for_alert("disk_low", "more days")
     _leave_free(small_disk, 2_500_000)
     rig.feed(2)
     rig.wait_until_analysed()
@@ -146,17 +147,21 @@ def test_a_filling_disk_shrinks_pictures_then_records_gaps_then_recovers(
     assert shrunk.camera["only_dishes"]
     assert shrunk.size_bytes < 0.6 * len(picture(2))
     _leave_free(small_disk, 800_000)
-    assert "disk is full" in rig.wait_for_alert("disk_full")
+    rig.wait_for_alert("disk_full", "disk is full")
     rig.feed(3)
     wait_for(lambda: rig.query("SELECT count(*) FROM gaps WHERE cause LIKE '%disk is full%'"))
-    _leave_free(small_disk, 0)
-    wait_for(lambda: "database or disk is full" in rig.log or "I/O error" in rig.log)
+
+    def database_is_stuck():
+        _leave_free(small_disk, 0)  # again and again, since each commit's journal comes and goes
+        return "database or disk is full" in rig.log or "I/O error" in rig.log
+
+    wait_for(database_is_stuck)
     assert "disk is full" in succeed("status", "--config", rig.config)
     (small_disk / "filler").unlink()
     wait_for(lambda: captures_received(subscriber) == [1, 2, 3, 4])
     rig.wait_for_all_clear("disk_full")
     assert rig.query("PRAGMA integrity_check") == "ok"
-    assert [state["seeds"] for state in subscriber.json("/state")[:4]] == [10] * 4
+    assert {state["seeds"] for state in subscriber.json("/state")} == {10}
 
 
 def test_a_second_daemon_is_refused_and_systemd_hears_from_the_first(rig):

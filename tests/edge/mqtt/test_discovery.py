@@ -68,6 +68,8 @@ def test_every_entity_reads_what_the_daemon_publishes(mosquitto, tmp_path):
         rig.feed(0)
         rig.start()
         wait_for(lambda: any("A1_seeds" in c["components"] for c in heard.json(CONFIG)), "A1")
+        # A status that is replaced while it waits goes to the back of the outbox.
+        wait_for(lambda: any(s["experiment"] for s in heard.json("/status")), "the status")
         latest = {message.topic: message.payload for message in heard.messages}
     shown = {}
     for key, part in heard.json(CONFIG)[-1]["components"].items():

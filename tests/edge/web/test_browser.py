@@ -80,6 +80,7 @@ def set_up(page):
     assert float(page.locator("[data-dish=A1]").get_attribute("cx")) > 648
     page.get_by_label("Diameter in mm").fill("90")
     page.get_by_label("Name").fill(MARKUP)
+    expect(page.locator("#toast")).to_have_text("Dishes are 90 mm across")
     page.get_by_label("Planned length").fill("7")
     page.get_by_label("A1 treatment").fill(MARKUP)
     page.get_by_label("A1 lot").fill("L7")
@@ -109,7 +110,7 @@ def test_set_up_watch_correct_and_download_on_a_phone(visit, mosquitto, tmp_path
         page.locator(f"[data-mark='{seed.number - 1}'] .under").tap()
         settle(page)
         expect(page.locator("h1")).to_have_text(f"A1, seed {seed.number}")
-        assert heard.json("/A1/state")[-1]["germ_percent"] == 10 * count
+        assert heard.wait_for("/A1/state", capture=8)["germ_percent"] == 10 * count
         tap(page, "Never")
         wait_for(lambda: heard.json("/A1/state")[-1]["germ_percent"] == 10 * (count - 1), "MQTT")
 
@@ -124,8 +125,7 @@ def test_set_up_watch_correct_and_download_on_a_phone(visit, mosquitto, tmp_path
         tap(page, "Stop the experiment")
         tap(page, "Repeat the last set-up")
         expect(page.get_by_label("A2 lot")).to_have_value("L7")
-        wait_for(lambda: heard.json(f"/summary/{results.experiment.id}"), "the summary")
-        summary = heard.json(f"/summary/{results.experiment.id}")[-1]
+        summary = heard.wait_for(f"/summary/{results.experiment.id}", running=False)
         assert summary["dishes"][0]["germinated"] == count - 1
         rig.kill()
         expect(page.get_by_text("The rig does not answer")).to_be_visible()

@@ -8,7 +8,7 @@ import subprocess
 import sys
 
 from sproutwatch.reports.summary_model import parse_summary
-from tests.broker import wait_for
+from tests.broker import free_port, wait_for
 from tests.command import read_csv, refusal
 from tests.edge.reports.stores import rows_of
 from tests.edge.web.calling import API, get, judge
@@ -33,11 +33,11 @@ def test_the_page_can_neither_stall_nor_outlive_the_daemon(tmp_path):
 
 
 def test_a_taken_port_is_an_alert_and_stops_nothing(tmp_path):
-    with RigProcess(tmp_path) as rig, socket.create_server(("127.0.0.1", 0)) as taken:
-        port = taken.getsockname()[1]
+    port = free_port()
+    with RigProcess(tmp_path) as rig, socket.create_server(("127.0.0.1", port)) as taken:
         rig.settings |= {"web.enabled": True, "web.port": port}
         rig.start().feed(0)
-        assert f"port {port}: Address already in use" in rig.wait_for_alert("page_failed")
+        rig.wait_for_alert("page_failed", f"port {port}: Address already in use")
         rig.wait_until_analysed()
         taken.close()
         rig.wait_for_all_clear("page_failed")
