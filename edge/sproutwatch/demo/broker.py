@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from sproutwatch.config import MqttConfig
 from sproutwatch.errors import SproutwatchError
 
+_PLUGINS = {"amqtt.plugins.authentication.AnonymousAuthPlugin": {"allow_anonymous": True}}
+
 
 @contextmanager
 def loopback_broker() -> Iterator[MqttConfig]:
@@ -22,22 +24,20 @@ def loopback_broker() -> Iterator[MqttConfig]:
         ) from None
     for name in ("amqtt", "transitions", "asyncio"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    settings = {
-        "listeners": {"default": {"type": "tcp", "bind": f"127.0.0.1:{port}"}},
-        "plugins": {"amqtt.plugins.authentication.AnonymousAuthPlugin": {"allow_anonymous": True}},
-    }
 
-    async def start() -> Broker:
-        broker = Broker(settings)
+    async def start(port: int) -> Broker:
+        listener = {"type": "tcp", "bind": f"127.0.0.1:{port}"}
+        broker = Broker({"listeners": {"default": listener}, "plugins": _PLUGINS})
         await broker.start()
         return broker
 
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="broker", daemon=True).start()
-    broker = asyncio.run_coroutine_threadsafe(start(), loop).result()
+    with socket.socket() as reservation:  # held until the broker listens, so nothing else takes it
+        reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        reservation.bind(("127.0.0.1", 0))
+        port = reservation.getsockname()[1]
+        broker = asyncio.run_coroutine_threadsafe(start(port), loop).result()
     try:
         yield MqttConfig(host="127.0.0.1", port=port, protocol="3.1.1")
     finally:

@@ -42,7 +42,9 @@ class Watcher:
     def connect(self, config: MqttConfig) -> None:
         """Subscribe, and take in the retained state."""
         self._config, self._connection = config, Connection(config, on_message=self.take)
-        for topic in (self._topics.availability, self._topics.status, self._topics.state("+")):
+        topics = self._topics
+        # The last brings nothing, but Mosquitto answers it after the others' retained messages.
+        for topic in (topics.availability, topics.status, topics.state("+"), topics.state("none")):
             self._connection.subscribe(topic, qos=0)
         changes, deadline_s = -1, time.monotonic() + _MOST_SETTLING_S
         while changes != self.changes and time.monotonic() < deadline_s:

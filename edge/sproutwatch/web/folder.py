@@ -18,8 +18,9 @@ _PAUSE_S = 2
 @contextmanager
 def outputs_kept_current(site: Site) -> Iterator[None]:
     """The files that `analyze` wrote follow each edit, as a rig's summaries do."""
-    stopping = threading.Event()
-    thread = threading.Thread(target=_follow_edits, args=(site, stopping), name="outputs")
+    # Read here, since the first edit may come before the thread has started.
+    stopping, written = threading.Event(), find_experiment(site.store).revision
+    thread = threading.Thread(target=_follow_edits, args=(site, written, stopping), name="outputs")
     thread.start()
     try:
         yield
@@ -28,8 +29,8 @@ def outputs_kept_current(site: Site) -> Iterator[None]:
         thread.join()
 
 
-def _follow_edits(site: Site, stopping: threading.Event) -> None:
-    written, last_round = find_experiment(site.store).revision, not site.store.setting("recording")
+def _follow_edits(site: Site, written: int, stopping: threading.Event) -> None:
+    last_round = not site.store.setting("recording")
     while not last_round:
         last_round = stopping.wait(_PAUSE_S)
         if (experiment := find_experiment(site.store)).revision != written:
