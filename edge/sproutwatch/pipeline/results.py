@@ -177,5 +177,11 @@ class Results:
     seedless: list[str]
 
     @property
+    def final(self) -> bool:
+        """The experiment has ended, and none of its pictures is still waiting to be analysed."""
+        first, last = self.experiment.first_frame, self.experiment.last_frame
+        return last is not None and (last < first or last in self.captures)
+
+    @property
     def last_capture(self) -> Capture | None:
         return next(reversed(self.captures.values()), None)

@@ -39,7 +39,7 @@ def summarise(store: Store, results: Results) -> Summary:
         rig=results.rig,
         experiment=experiment.id,
         name=experiment.name,
-        running=experiment.running,
+        running=not results.final,
         revision=experiment.revision,
         run=results.run,
         made_at=datetime.now(timezone.utc).replace(microsecond=0),

@@ -150,3 +150,12 @@ def test_an_experiment_with_no_dish_exports_empty_tables(tmp_path):
     command("export", "--data", tmp_path, "--out", tmp_path / "out")
     assert rows_of(tmp_path / "out/dishes.csv") == []
     assert not (tmp_path / "out/curves.svg").exists()
+
+
+def test_results_are_not_final_while_pictures_wait_to_be_analysed(tmp_path):
+    store = make_store(tmp_path, {"A1": Sown([3, 7, None])}, hours=8)
+    assert study_of(store).summaries[0].status == "final"
+    store.execute("DELETE FROM looks WHERE frame > 6")
+    command("export", "--data", tmp_path, "--out", tmp_path / "out", "--format", "dishes")
+    [dish] = rows_of(tmp_path / "out/dishes.csv")
+    assert (dish["germinated"], dish["status"]) == ("1", "so far")
