@@ -12,17 +12,14 @@ import numpy as np
 from sproutwatch.daemon.bench_alerts import bench_alerts, shows_a_good_dish
 from sproutwatch.daemon.context import Context
 from sproutwatch.daemon.looker import Looker
+from sproutwatch.daemon.sowings import open_if_sown
 from sproutwatch.experiment import Experiment
-from sproutwatch.mqtt.announce import announce_results, clear_dishes
-from sproutwatch.pipeline.lifecycle import new_experiment_id
-from sproutwatch.pipeline.setups import named_alike_since
+from sproutwatch.mqtt.announce import announce_results, clear_dishes, dish_pictures
+from sproutwatch.pipeline.results import Results
 from sproutwatch.pipeline.tracking import Tracking, load_results
 from sproutwatch.store import experiments
 from sproutwatch.store.frames import Frame, list_frames, next_frame_id
-from sproutwatch.store.looks import StoredLook, add_look, read_looks
-from sproutwatch.vision.dish_track import DishTrack
-from sproutwatch.vision.quality import own_flaw
-from sproutwatch.vision.sightings import Look
+from sproutwatch.store.looks import add_look, read_looks
 
 log = logging.getLogger(__name__)
 
@@ -91,7 +88,7 @@ class Analyst:
             results = load_results(self._store, experiment)
         with self._store.transaction():
             if cursor.frame >= experiment.first_frame:
-                announce_results(self._store, self._context.topics, results, None)
+                announce_results(self._store, self._context.topics, results, {})
             if not experiment.running:
                 self._context.set_alerts("bench", {})
             self._store.set_setting("cursor", cursor._replace(revision=experiment.revision))
@@ -100,71 +97,39 @@ class Analyst:
         # The slow parts come before the transaction, which would keep a capture waiting.
         tracking = self._tracking_of(experiment, cursor) if experiment else None
         stored = next(read_looks(self._store, 1, frame.id, frame.id), None)
-        look, rgb = (stored.look, None) if stored else self._looker.look(frame)
+        seen, rgb = (stored, None) if stored else self._looker.look(frame)
+        results = None
+        if tracking and experiment:
+            tracking.add(frame, seen)
+            results = tracking.results(experiment) if experiment.holds(frame.id) else None
+        pictures = self._pictures(results, frame, rgb) if results else {}
         with self._store.transaction():
-            stored = stored or self._add_look(frame, look)
+            if not stored:
+                add_look(self._store, 1, frame.id, seen.model, seen.size_mm, seen.look)
             self._store.set_setting("cursor", cursor._replace(frame=frame.id))
-            if tracking:
-                tracking.add(frame, stored)
-            if shows_a_good_dish(look):
+            if shows_a_good_dish(seen.look):
                 self._store.set_setting("last_good_frame_s", frame.stamp.wall_s)
-            if tracking and experiment and experiment.holds(frame.id):
-                self._announce(tracking, experiment, frame, rgb)
+            if results:
+                announce_results(self._store, self._context.topics, results, pictures)
+                self._end_if_due(results, frame)
             else:
-                self._context.set_alerts("bench", bench_alerts(self._context, frame, None))
-                self._open_if_sown(frame, look, experiment, tracking)
+                open_if_sown(self._context, frame, seen.look, experiment, tracking)
+            self._context.set_alerts("bench", bench_alerts(self._context, frame, results))
 
-    def _add_look(self, frame: Frame, look: Look) -> StoredLook:
-        size_mm = self._context.layout_at(frame.id).size_mm
-        return add_look(self._store, 1, frame.id, self._looker.load().id, size_mm, look)
-
-    def _announce(
-        self, tracking: Tracking, experiment: Experiment, frame: Frame, rgb: np.ndarray | None
-    ) -> None:
-        results = tracking.results(experiment)
+    def _pictures(self, results: Results, frame: Frame, rgb: np.ndarray | None) -> dict[str, bytes]:
+        """A frame that was looked at before is decoded again only if it is the latest."""
         if rgb is None and frame.id + 1 == next_frame_id(self._store):
             rgb = self._looker.pixels(frame)
-        announce_results(self._store, self._context.topics, results, rgb)
-        self._context.set_alerts("bench", bench_alerts(self._context, frame, results))
+        return {} if rgb is None else dish_pictures(results, rgb)
+
+    def _end_if_due(self, results: Results, frame: Frame) -> None:
+        # Read afresh: it may have been lengthened or stopped while the frame was in hand.
+        experiment = experiments.find_experiment(self._store, results.experiment.id)
         elapsed_s = results.captures[frame.id].at_s - results.captures[experiment.first_frame].at_s
         planned_s = experiment.planned_s
         if experiment.running and planned_s and elapsed_s > planned_s - experiment.interval_s / 2:
             experiments.update_experiment(self._store, experiment.id, last_frame=frame.id)
 
-    def _open_if_sown(
-        self, frame: Frame, look: Look, ended: Experiment | None, tracking: Tracking | None
-    ) -> None:
-        """Forgetting to press start loses nothing: unknown seeds open an experiment."""
-        if experiments.latest_experiment(self._store) != ended:
-            return  # someone has pressed it
-        if ended and tracking:
-            first_frames = _fresh_sowings(tracking, ended)
-        else:
-            sown = any(len(s.seeds) and not own_flaw(s.quality) for s in look.sightings)
-            first_frames = [frame.id] if sown else []
-        since = named_alike_since(self._store)
-        if first_frames and frame.id >= since:
-            first_frames = [max(first, since) for first in first_frames]
-            name, interval_s = (
-                new_experiment_id(frame.stamp.wall_s),
-                self._context.config.capture.interval_s,
-            )
-            experiments.add_experiment(
-                self._store, Experiment(name, min(first_frames), interval_s, automatic=True)
-            )
-
 
 def _handover_frame(experiment: Experiment | None, following: Experiment) -> int:
     return max((experiment and experiment.last_frame) or 0, following.first_frame - 1)
-
-
-def _fresh_sowings(tracking: Tracking, ended: Experiment) -> list[int]:
-    """When each dish of new seeds first showed. Seedlings left to overgrow are not new seeds."""
-
-    def fresh(dish: DishTrack) -> bool:
-        firsts = [seed.observations().logits[0] for seed in dish.roster.seeds]
-        return dish.roster.looks >= 2 and len(firsts) > 0 and float(np.median(firsts)) < 0
-
-    bench = tracking.bench
-    added = [dish for dish in bench.dishes.values() if not ended.holds(dish.first_frame)]
-    return [dish.first_frame for dish in (*added, *bench.strangers.values()) if fresh(dish)]

@@ -4,14 +4,16 @@ from pathlib import Path
 
 import numpy as np
 
+from sproutwatch import __version__
 from sproutwatch.daemon.context import Context
 from sproutwatch.daemon.memory import release_freed_memory
 from sproutwatch.errors import SproutwatchError
-from sproutwatch.pipeline.looking import read_frame_rgb
+from sproutwatch.pipeline.looking import look_at_frame, read_frame_rgb
 from sproutwatch.pipeline.models import installed_model
 from sproutwatch.store.frames import Frame
+from sproutwatch.store.looks import StoredLook
 from sproutwatch.vision.model import Model
-from sproutwatch.vision.sightings import Look, look_at
+from sproutwatch.vision.sightings import Look
 
 _TRIES_A_FRAME = 3
 
@@ -32,6 +34,7 @@ class Looker:
             model = Model(path, settings.threads, settings.provider, cache)
             release_freed_memory()
             model.warm_up()
+            _rest(model)
             self.model, self._loaded_path = model, path
             problem = model.provider_problem
             self._context.set_alerts("model", {"gpu_missing": problem} if problem else {})
@@ -44,23 +47,25 @@ class Looker:
         except SproutwatchError:
             return None
 
-    def look(self, frame: Frame) -> tuple[Look, np.ndarray | None]:
-        """What the saved file shows, and its pixels if it has any."""
-        model = self.load()
-        model.rest()
+    def look(self, frame: Frame) -> tuple[StoredLook, np.ndarray | None]:
+        """What the saved file shows, ready to be stored, and its pixels if it has any."""
+        model, layout = self.load(), self._context.layout_at(frame.id)
         release_freed_memory()
-        found: tuple[Look, np.ndarray | None]
         try:
-            rgb = read_frame_rgb(self._context.store, frame)
-            found = look_at(rgb, model, self._context.layout_at(frame.id)), rgb
-        except SproutwatchError as error:
-            found = Look(problem=str(error)), None
+            look, rgb = look_at_frame(self._context.store, frame, model, layout)
+            _rest(model)
         except Exception as error:
             # Reloading runs a warm-up. A model that keeps passing it is not what is wrong.
             self.model, self._failures = None, self._failures + 1
             if self._failures < _TRIES_A_FRAME:
                 raise
-            found = Look(problem=f"analysis failed: {error}"), None
+            look, rgb = Look(problem=f"analysis failed: {error}"), None
         self._failures = 0
         self.model = model
-        return found
+        return StoredLook(frame.id, model.id, __version__, layout.size_mm, look), rgb
+
+
+def _rest(model: Model) -> None:
+    """The next frame is half an hour off, and summaries and the page need the memory till then."""
+    model.rest()
+    release_freed_memory()

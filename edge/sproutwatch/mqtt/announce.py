@@ -15,10 +15,19 @@ _IMAGE_PX, _IMAGE_QUALITY = 416, 78
 _INDICES = ("germ_percent", "mean_germ_time", "t50_coolbear", "germ_uncertainty")
 
 
+def dish_pictures(results: Results, rgb: np.ndarray) -> dict[str, bytes]:
+    """An annotated JPEG of each dish that the latest frame, `rgb`, shows."""
+    return {
+        dish.name: encode_jpeg(annotate_dish(rgb, dish, dish.visits[-1], _IMAGE_PX), _IMAGE_QUALITY)
+        for dish in results.dishes
+        if dish.visits[-1].outline and dish.visits[-1].flaw != "unrecognised"
+    }
+
+
 def announce_results(
-    store: Store, topics: Topics, results: Results, rgb: np.ndarray | None
+    store: Store, topics: Topics, results: Results, pictures: dict[str, bytes]
 ) -> None:
-    """Queue each dish's state, new or changed calls, and pictures if `rgb` is given."""
+    """Queue each dish's state, its picture if there is one, and new or changed calls."""
     if (capture := results.last_capture) is None:
         return
     with store.transaction():
@@ -26,14 +35,7 @@ def announce_results(
         for dish in results.dishes:
             state = dish_state(results, dish, capture).encode()
             outbox.enqueue(store, topics.state(dish.name), state, retain=True)
-            if (
-                rgb is not None
-                and dish.visits[-1].outline
-                and dish.visits[-1].flaw != "unrecognised"
-            ):
-                jpeg = encode_jpeg(
-                    annotate_dish(rgb, dish, dish.visits[-1], _IMAGE_PX), _IMAGE_QUALITY
-                )
+            if jpeg := pictures.get(dish.name):
                 outbox.enqueue(store, topics.image(dish.name), jpeg, retain=True, supersede=True)
         _announce_calls(store, topics, results, capture)
 
@@ -78,7 +80,7 @@ def _announce_calls(store: Store, topics: Topics, results: Results, capture: Cap
             key = f"{experiment_id}/{dish.name}/{seed.number}"
             announced_frame, count = calls.get(key, (None, 0))
             onset_frame = None if seed.excluded else seed.onset_frame
-            firm = "provisional" not in seed.flags or not results.experiment.running
+            firm = "provisional" not in seed.flags or results.final
             if onset_frame != announced_frame and firm:
                 calls[key] = [onset_frame, count + 1]
                 outbox.enqueue(store, topics.event, _event(key, count + 1, seed, capture).encode())

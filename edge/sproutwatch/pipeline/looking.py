@@ -27,13 +27,15 @@ def read_frame_rgb(store: Store, frame: Frame) -> np.ndarray:
     return decode_rgb(read_frame(store, frame), Path(frame.path).name)
 
 
-def look_at_frame(store: Store, frame: Frame, model: Model, layout: Layout) -> Look:
-    """The look at the saved file, so that looking again gives the same numbers."""
+def look_at_frame(
+    store: Store, frame: Frame, model: Model, layout: Layout
+) -> tuple[Look, np.ndarray | None]:
+    """The look at the saved file, so that looking again gives the same numbers, and its pixels."""
     try:
-        content = read_frame(store, frame)
+        rgb = read_frame_rgb(store, frame)
+        return look_at(rgb, model, layout), rgb
     except SproutwatchError as error:
-        return Look(problem=str(error))
-    return look_at_file(content, Path(frame.path).name, model, layout)
+        return Look(problem=str(error)), None
 
 
 def look_at_file(content: bytes, name: str, model: Model, layout: Layout) -> Look:

@@ -90,7 +90,7 @@ def reanalyse(
     layout = _layout(store, frames[-1])
 
     def look(frame: Frame) -> tuple[Frame, Look]:
-        seen = look_at_frame(store, frame, model, layout_at(store, frame.id, layout))
+        seen, _ = look_at_frame(store, frame, model, layout_at(store, frame.id, layout))
         on_frame()
         return frame, seen
 

@@ -28,13 +28,10 @@ class StoredLook(NamedTuple):
     look: Look
 
 
-def add_look(
-    store: Store, run: int, frame: int, model: str, size_mm: float, look: Look
-) -> StoredLook:
+def add_look(store: Store, run: int, frame: int, model: str, size_mm: float, look: Look) -> None:
     with store.transaction():
         store.insert("looks", [(run, frame, model, __version__, size_mm, look.problem)])
         store.insert("sightings", [(run, frame, *_columns(seen)) for seen in look.sightings])
-    return StoredLook(frame, model, __version__, size_mm, look)
 
 
 def last_looked_frame(store: Store, run: int = 1) -> int:
@@ -56,7 +53,9 @@ def read_looks(store: Store, run: int, first: int, last: int | None = None) -> I
 
 
 def _columns(sighting: Sighting) -> tuple:
-    seeds = np.column_stack(astuple(sighting.seeds)).astype("<f4").tobytes()
+    found = sighting.seeds
+    columns = (found.xyxy, found.body_xyxy, found.scores, found.germinated_p, found.radicle_px)
+    seeds = np.column_stack(columns).astype("<f4").tobytes()
     outline, quality = astuple(sighting.outline), astuple(sighting.quality)
     return (sighting.cell, *outline, sighting.zoom, *quality, sighting.too_small, seeds)
 

@@ -33,7 +33,7 @@ def test_the_schema_is_current_and_its_examples_fit(name):
 def test_real_messages_fit(tmp_path):
     store = make_store(tmp_path, random_dishes(["a", "b"], 5, 10, count=4), hours=20)
     _, results = study_of(store).evidence
-    announce_results(store, Topics("rig"), results, None)
+    announce_results(store, Topics("rig"), results, {})
     messages = {
         m.topic.split("/")[-1]: json.loads(m.payload) for m in outbox.next_messages(store, 99)
     }
