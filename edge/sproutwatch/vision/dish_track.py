@@ -1,20 +1,17 @@
 """One dish through time, with a verdict on each look at it."""
 
-from collections import deque
-from statistics import median
 from typing import NamedTuple
 
 import numpy as np
 
 from sproutwatch.vision.alignment import Pose
 from sproutwatch.vision.outlines import Outline
-from sproutwatch.vision.quality import Quality, changed_flaw
 from sproutwatch.vision.recognition import Fit, Known, seed_size_px
-from sproutwatch.vision.roster import STILL_LOOKS, Roster
+from sproutwatch.vision.roster import Roster
 from sproutwatch.vision.seed_track import SeedTrack
 from sproutwatch.vision.sightings import Sighting
+from sproutwatch.vision.usual import UsualLook
 
-_USUAL_LOOKS = 48
 _MOST_COVERED_LOOKS = 2
 
 
@@ -45,7 +42,7 @@ class DishTrack:
         self.pose = self._first_pose = Pose(1 / sighting.zoom, sighting.centre)
         self._seed_px = seed_size_px(sighting)
         self._small_votes = self._covered_looks = 0
-        self._qualities: deque[tuple[float, ...]] = deque(maxlen=_USUAL_LOOKS)
+        self._usual = UsualLook()
 
     @property
     def known(self) -> Known:
@@ -72,8 +69,7 @@ class DishTrack:
         """`fit` is None for the first look."""
         fit = fit or Fit(self.pose, self.known.within_px, np.empty(0, int))
         flaw = self.flaw_in(sighting) or ("obscured" if self._is_covered(fit) else None)
-        # Flawed looks count toward what is usual, so that a lasting change is accepted in the end.
-        self._qualities.append(tuple(vars(sighting.quality).values()))
+        self._usual.add(sighting.quality, flaw, elapsed_s)
         # While outer rows are empty, a cell's name may change under a dish that has not moved.
         self.cell = self.cell if self.stands_at(sighting) else sighting.cell
         self.outline, self.pose = sighting.outline, fit.pose
@@ -90,10 +86,7 @@ class DishTrack:
         self.visits.append(Visit(frame, flaw, *place))
 
     def flaw_in(self, sighting: Sighting) -> str | None:
-        if len(self._qualities) < STILL_LOOKS:
-            return None
-        usual = Quality(*(median(column) for column in zip(*self._qualities, strict=True)))
-        return changed_flaw(sighting.quality, usual)
+        return self._usual.flaw_in(sighting.quality)
 
     def _is_covered(self, fit: Fit) -> bool:
         """Many ungerminated seeds are suddenly missing. If that lasts, they are gone."""

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 _DARK_LEVEL = 32
+_NIGHT_SHARE = 0.3
 _WASHED_OUT_LEVEL = 205
 _LEAST_EDGE = 1.5
 _LEAST_SHARPNESS = 1.3
@@ -56,13 +57,17 @@ def own_flaw(quality: Quality) -> str | None:
 
 def changed_flaw(quality: Quality, usual: Quality) -> str | None:
     """What is wrong with the picture, judged against how the same dish usually looks."""
-    if quality.brightest < 0.3 * usual.brightest:
+    if is_dark_beside(quality, usual):
         return "dark"
     if quality.contrast < _FOG_CONTRAST * usual.contrast:
         return "fogged"
     if 0 < quality.sharpness - 1 < 0.5 * (usual.sharpness - 1):
         return "blurred"
     return "obscured" if quality.patchiness > usual.patchiness + _HAND_FRACTION else None
+
+
+def is_dark_beside(quality: Quality, other: Quality) -> bool:
+    return quality.brightest < _NIGHT_SHARE * other.brightest
 
 
 def _edge(plane: np.ndarray) -> float:

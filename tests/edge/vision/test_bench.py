@@ -184,3 +184,24 @@ def test_a_name_guessed_on_a_half_empty_bench_is_put_right():
     guessed = replace(sighting(pattern(0), "A1"), cell="A2")
     bench = follow(*[guessed] * 4, [sighting(pattern(0), "A1"), sighting(pattern(1), "A2")])
     assert [len(frames_of(bench, name)[0]) for name in ("A1", "A2")] == [5, 1]
+
+
+def flaws_under(light):
+    """`light` has a letter for each half hour: d for day, n for a dim night."""
+    day = sighting(pattern(0))
+    looks = {"d": day, "n": replace(day, quality=Quality(10, 45, 0.15, 1.8, 0))}
+    return [visit.flaw for visit in follow(*map(looks.get, light)).dishes["A1"].visits]
+
+
+def test_long_dim_nights_never_become_the_usual_light():
+    light = "d" * 6 + ("n" * 32 + "d" * 16) * 3
+    assert flaws_under(light) == [{"d": None, "n": "dark"}[letter] for letter in light]
+
+
+def test_a_dish_sown_in_a_dim_night_is_judged_by_its_first_day():
+    flaws = flaws_under(("n" * 32 + "d" * 16) * 2)
+    assert flaws == [None] * 48 + ["dark"] * 32 + [None] * 16
+
+
+def test_a_light_that_stays_dim_for_a_whole_day_is_accepted():
+    assert flaws_under("d" * 48 + "n" * 60) == [None] * 48 + ["dark"] * 49 + [None] * 11
