@@ -23,7 +23,7 @@ def bench_alerts(context: Context, frame: Frame, results: Results | None) -> dic
     """By kind. `results` is None between experiments, when an empty or dark bench is no fault."""
     looks = [s.look for s in read_looks(context.store, 1, frame.id - _LASTING_FRAMES + 1, frame.id)]
     alerts = _seed_alerts(results, looks) if results else {}
-    if len(looks) < _LASTING_FRAMES or _is_night(context, frame):
+    if len(looks) < _LASTING_FRAMES or is_night(context, frame):
         return alerts
     if not any(map(shows_a_good_dish, looks)):
         cause = _why_unusable(looks[-1])
@@ -39,7 +39,7 @@ def _why_unusable(look: Look) -> str:
     return look.problem or " and ".join(sorted(flaws)) or "no dish is in view"
 
 
-def _is_night(context: Context, frame: Frame) -> bool:
+def is_night(context: Context, frame: Frame) -> bool:
     """With a lamp, the night is no reason for a dark picture."""
     capture = context.config.capture
     if capture.night is None or capture.lamp_gpio is not None:

@@ -4,6 +4,7 @@ import time
 
 from sproutwatch import __version__
 from sproutwatch.daemon.analyst import Analyst
+from sproutwatch.daemon.bench_alerts import is_night
 from sproutwatch.daemon.capturer import Capturer
 from sproutwatch.daemon.context import Context
 from sproutwatch.daemon.looker import Looker
@@ -60,6 +61,8 @@ class Health:
             self._store.setting("last_good_frame_s"),
             latest_experiment(self._store),
         )
+        analysed = self._analyst.cursor.frame
+        latest = list_frames(self._store, analysed, analysed)
         described = None
         if experiment:
             last = frames if experiment.last_frame is None else experiment.last_frame
@@ -77,8 +80,9 @@ class Health:
             interval_s=self._interval_s,
             experiment=described,
             last_good_frame_at=None if good_s is None else iso_utc(good_s),
+            night=any(is_night(self._context, frame) for frame in latest),
             next_capture_at=iso_utc(now.wall_s + self._capturer.wait_s(now)),
-            frames_waiting=frames - self._analyst.cursor.frame,
+            frames_waiting=frames - analysed,
             disk=DiskStatus(free_mb=disk.free_bytes // 10**6, days_left=round(disk.days_left, 1)),
             provider=model.provider if model else None,
             model=model.id if model else None,

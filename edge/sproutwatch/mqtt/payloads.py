@@ -89,6 +89,7 @@ class Status(Payload):
     interval_s: float
     experiment: ExperimentStatus | None
     last_good_frame_at: str | None
+    night: bool = Field(description="The last frame analysed fell in the planned night.")
     next_capture_at: str
     frames_waiting: int = Field(description="Saved, but not yet analysed.")
     disk: DiskStatus

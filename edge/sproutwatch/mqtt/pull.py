@@ -48,6 +48,7 @@ class _Status(BaseModel):
     interval_s: float = Field(gt=0, lt=1e9)
     experiment: _Experiment | None = None
     last_good_frame_at: AwareDatetime | None = None
+    night: bool = False
     next_capture_at: AwareDatetime | None = None
     alerts: list[_Alert] = []
 
@@ -69,9 +70,8 @@ class Rig:
         ages_s = (
             {"its last status": now_s - status.at.timestamp()} if now_s > due_s + allowed_s else {}
         )
-        resting = due_s - status.at.timestamp() > 1.5 * status.interval_s  # as it does at night
         good_s = status.last_good_frame_at.timestamp() if status.last_good_frame_at else now_s
-        if now_s - good_s > (_STALE_SUMMARY_S if resting else allowed_s):
+        if now_s - good_s > (max(_STALE_SUMMARY_S, allowed_s) if status.night else allowed_s):
             ages_s["its last good picture"] = now_s - good_s
         if status.experiment and status.experiment.running:
             age_s = now_s - self.made_s.get(status.experiment.id, now_s)

@@ -77,6 +77,8 @@ def test_the_night_the_clocks_go_back_has_even_slots_one_summary_and_no_dark_ale
         capture(rig, start_s + slot * HOUR_S / 2, slot / 2, picture=black if 2 <= slot < 6 else 0)
         if slot == 3:
             wait_for(lambda: [m for m in subscriber.messages if "/summary/" in m.topic])
+            subscriber.wait_for("/status", night=True)
+    wait_for(lambda: not subscriber.json("/status")[-1]["night"], "the morning's status")
     rig.stop()
     wait_for(lambda: b"offline" in subscriber.payloads("/availability"), "the last message")
     assert hours(rig) == [slot / 2 for slot in range(8)]

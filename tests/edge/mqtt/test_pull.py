@@ -66,10 +66,10 @@ def test_repeating_loses_nothing_and_takes_only_what_is_newer(mosquitto, summary
 
 
 def test_stale_and_offline_rigs_are_named(mosquitto, summary, tmp_path):
-    hours_ago, in_hours = iso_utc(time.time() - 5 * 3600), iso_utc(time.time() + 3 * 3600)
+    hours_ago = iso_utc(time.time() - 5 * 3600)
     statuses = {
         "fine": status(),
-        "asleep": status(5 * 3600, next_capture_at=in_hours),
+        "asleep": status(last_good_frame_at=hours_ago, night=True),
         "hung": status(5 * 3600),
         "blind": status(last_good_frame_at=hours_ago, alerts=[{"message": "no\x1b[2J camera"}]),
         "behind": status(),
