@@ -32,8 +32,9 @@ def start(
     from sproutwatch.pipeline.lifecycle import start_experiment
     from sproutwatch.pipeline.tracking import load_results
     from sproutwatch.store.database import Store
+    from sproutwatch.store.frames import list_frames
     from sproutwatch.store.lock import daemon_is_running
-    from sproutwatch.times import find_zone, parse_duration_s, parse_instant_s
+    from sproutwatch.times import find_zone, format_duration, parse_duration_s, parse_instant_s
 
     settings, now_s = load_config(config), time.time()
     sown_at_s = None
@@ -55,6 +56,13 @@ def start(
             enter_design(store, load_results(store, experiment), stated)
     if experiment.automatic:
         typer.echo(f"Took over experiment {experiment.id}, which began when the rig saw the seeds.")
+        seen_s = list_frames(store, experiment.first_frame, limit=1)[0].stamp.wall_s
+        if sown_at_s is not None and sown_at_s - seen_s > settings.capture.interval_s:
+            typer.echo(
+                f"warning: the seeds were there {format_duration(sown_at_s - seen_s)} before "
+                "--sown-at; if they were wet then, mend it with `experiment design --sown-at`",
+                err=True,
+            )
     else:
         typer.echo(f"Started experiment {experiment.id}.")
     if not daemon_is_running(store.folder):

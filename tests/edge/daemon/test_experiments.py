@@ -1,11 +1,12 @@
 """Starting, stopping, resowing, pruning and backing up a live rig."""
 
 import json
+import time
 
 from sproutwatch.store.database import Store
 from sproutwatch.store.experiments import list_experiments
 from tests.broker import wait_for
-from tests.command import refusal, succeed
+from tests.command import refusal, sproutwatch, succeed
 from tests.rig import RigProcess, calls, captures_received, picture
 
 
@@ -92,6 +93,17 @@ def test_an_experiment_starts_at_once_and_ends_at_its_planned_length(rig, subscr
     rig.wait_until_analysed()
     assert not rig.results("timed").experiment.running
     assert list(rig.results("timed").captures) == [2, 3, 4]
+
+
+def test_sown_now_is_questioned_when_the_rig_saw_the_seeds_hours_ago(tmp_path):
+    with RigProcess(tmp_path) as rig:
+        rig.settings["capture.interval"] = "30m"
+        rig.set_clock(wall_s=time.time() - 5 * 3600, monotonic_s=0, boot_id="a", synced=True)
+        rig.feed(0)
+        rig.start().wait_until_analysed()
+        done = sproutwatch("experiment", "start", "--sown-at", "now", "--config", rig.config)
+    assert "Took over" in done.stdout
+    assert "warning: the seeds were there 5" in done.stderr
 
 
 def test_a_rig_with_no_name_keeps_the_one_it_drew(tmp_path):
