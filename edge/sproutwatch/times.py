@@ -38,6 +38,11 @@ def format_duration(duration_s: float) -> str:
     return f"{duration_s / _UNIT_S[unit]:.4g}{unit}"
 
 
+def format_hours(hours: float) -> str:
+    """A picture from just before water contact is at 0.0, not -0.0."""
+    return f"{round(hours, 1) + 0.0:.1f}"
+
+
 def find_zone(name: str | None) -> tzinfo:
     """The named IANA zone, or this computer's."""
     if name is None:

@@ -13,6 +13,7 @@ from sproutwatch.cli.options import (
     broker_settings,
     open_store,
 )
+from sproutwatch.times import format_hours
 
 
 def run(config: ConfigFile = None, model: ModelFile = None) -> None:
@@ -27,9 +28,8 @@ def run(config: ConfigFile = None, model: ModelFile = None) -> None:
     from sproutwatch.daemon.service import Daemon
     from sproutwatch.vision.model import Model
 
-    if (
-        model
-    ):  # a wrong argument should fail now; an installed model that fails only raises an alert
+    # A wrong argument should fail now; an installed model that fails only raises an alert.
+    if model:
         Model(model, provider="cpu")
     logging.basicConfig(level=logging.INFO, format="%(levelname)s %(message)s")
     daemon = Daemon(settings, SystemClock(), model)
@@ -88,7 +88,7 @@ def _status_lines(said: dict[str, Any]) -> list[str]:
     if experiment := said.get("experiment"):
         state = "running" if experiment["running"] else "ended"
         named = f"{experiment['id']} {experiment['name']}".strip()
-        facts["experiment"] = f"{named}, {state}, {experiment['captures']} captures"
+        facts["experiment"] = f"{named}, {state}, capture {experiment['captures']}"
     if "at" in said:
         facts |= {
             "as of": said["at"],
@@ -102,7 +102,6 @@ def _status_lines(said: dict[str, Any]) -> list[str]:
     lines += [f"{'ALERT':<17}{alert['message']}" for alert in said["alerts"]]
     for dish in said["dishes"]:
         count = f"{dish['germinated']}/{dish['seeds']} germinated" if dish["seeds"] else "no count"
-        lines.append(
-            f"{dish['dish']:<17}{count} at {dish['hours']:.1f} h  {' '.join(dish['flags'])}"
-        )
+        hours, flags = format_hours(dish["hours"]), " ".join(dish["flags"])
+        lines.append(f"{dish['dish']:<17}{count} at {hours} h  {flags}")
     return lines

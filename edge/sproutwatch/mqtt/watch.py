@@ -16,6 +16,7 @@ from sproutwatch.config import MqttConfig
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.mqtt.connection import Connection
 from sproutwatch.mqtt.topics import Topics
+from sproutwatch.times import format_hours
 
 _BAR_CELLS = 12
 _MOST_SETTLING_S = 3
@@ -106,7 +107,7 @@ def _rig_panel(name: str, view: RigView) -> Panel:
     ]
     if view.dishes:
         latest = max(view.dishes.values(), key=lambda state: state.get("capture", 0))
-        title += [f"capture {latest.get('capture')}", f"{_number(latest.get('hours'))} h"]
+        title += [f"capture {latest.get('capture')}", _hours(latest.get("hours"))]
     alerts = [
         _plain(f"! {alert.get('message')}", "bold yellow")
         for alert in view.status.get("alerts", [])
@@ -132,19 +133,23 @@ def _cell(name: str, state: dict[str, Any] | None) -> RenderableType:
         return Text(f"{name} –", "dim")
     percent = state.get("germ_percent")
     filled = round((percent or 0) / 100 * _BAR_CELLS)
-    count = f"{_number(state.get('germinated'), 0)}/{_number(state.get('seeds'), 0)}"
+    count = f"{_whole(state.get('germinated'))}/{_whole(state.get('seeds'))}"
     flags = [flag for flag in state.get("flags", []) if flag not in _QUIET_FLAGS]
     return Group(
         _plain(
-            f"{name} {count}{'?' if state.get('provisional') else ''} {_number(percent, 0)}%",
+            f"{name} {count}{'?' if state.get('provisional') else ''} {_whole(percent)}%",
             "bold",
         ),
         Text.assemble(("█" * filled, "cyan"), ("░" * (_BAR_CELLS - filled), "dim")),
-        _plain(f"mean {_number(state.get('mean_germ_time'))} h"),
-        _plain(f"t50  {_number(state.get('t50_coolbear'))} h"),
+        _plain(f"mean {_hours(state.get('mean_germ_time'))}"),
+        _plain(f"t50  {_hours(state.get('t50_coolbear'))}"),
         _plain(" ".join(flags), "yellow"),
     )
 
 
-def _number(value: object, decimals: int = 1) -> str:
-    return f"{value:.{decimals}f}" if isinstance(value, int | float) else "–"
+def _whole(value: object) -> str:
+    return f"{value:.0f}" if isinstance(value, int | float) else "–"
+
+
+def _hours(value: object) -> str:
+    return f"{format_hours(value) if isinstance(value, int | float) else '–'} h"

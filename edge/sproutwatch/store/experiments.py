@@ -4,7 +4,7 @@ Every edit raises the experiment's revision, by which the daemon knows to publis
 """
 
 from collections.abc import Iterable
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from typing import Any
 
 from sproutwatch.errors import SproutwatchError
@@ -18,14 +18,18 @@ def add_experiment(store: Store, experiment: Experiment) -> None:
 
 def list_experiments(store: Store) -> list[Experiment]:
     """Oldest first. Only the last can be running."""
-    return [
-        Experiment(*row[:-1]) for row in store.rows("SELECT * FROM experiments ORDER BY position")
-    ]
+    return [_experiment(row) for row in store.rows("SELECT * FROM experiments ORDER BY position")]
 
 
 def latest_experiment(store: Store) -> Experiment | None:
     rows = store.rows("SELECT * FROM experiments ORDER BY position DESC LIMIT 1")
-    return Experiment(*rows[0][:-1]) if rows else None
+    return _experiment(rows[0]) if rows else None
+
+
+def _experiment(row: tuple) -> Experiment:
+    """SQLite gives 0 and 1 for booleans, and the page would print the 0."""
+    stored = Experiment(*row[:-1])
+    return replace(stored, automatic=bool(stored.automatic), by_length=bool(stored.by_length))
 
 
 def find_experiment(store: Store, key: str | None = None) -> Experiment:

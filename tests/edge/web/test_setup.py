@@ -161,7 +161,8 @@ def test_a_start_that_fails_leaves_nothing(client):
     assert "ended already" in refused(client, f"{API}/stop")
     assert "sowing time" in refused(client, "/api/experiments", sown_at_s=time.time() + 10 * 86400)
     assert "seeds_sown" in refused(client, "/api/experiments", dishes={"A1": {"seeds_sown": 0}})
-    assert len(get(client, "/api/rig")["experiments"]) == 1
+    [listed] = get(client, "/api/rig")["experiments"]
+    assert listed["automatic"] is False
 
 
 def test_describing_changes_only_what_is_sent(store, client):

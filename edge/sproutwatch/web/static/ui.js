@@ -82,7 +82,8 @@ export const facts = (pairs) =>
 export function number(value, digits = 0, unit = "") {
   if (value == null) return "–";
   const halfEven = { maximumFractionDigits: digits, roundingMode: "halfEven", useGrouping: false };
-  return (Number.isInteger(8 * value) ? Number(value.toLocaleString("en", halfEven)) : value).toFixed(digits) + unit;
+  const text = (Number.isInteger(8 * value) ? Number(value.toLocaleString("en", halfEven)) : value).toFixed(digits);
+  return text.replace(/^-(?=[0.]+$)/, "") + unit;
 }
 
 export const hours = (value) => number(value, 1, "\u00a0h");
