@@ -29,6 +29,7 @@ def compare(
     formats: Formats = None,
 ) -> None:
     """Compare treatments, with the dish as the replicate and the rig as a block."""
+    from sproutwatch.cli.showing import warn
     from sproutwatch.reports.counted import Counting
     from sproutwatch.reports.exports import parse_formats
     from sproutwatch.reports.study import Study, gather_summaries, parse_factors
@@ -38,6 +39,8 @@ def compare(
     _show(study)
     if out or names:
         write_formats(study, names, out or Path("export"))
+    else:
+        warn(study.warnings())
 
 
 def _show(study: "Study") -> None:

@@ -64,7 +64,7 @@ def _changed(
             blocks.append(block)
             continue
         if not is_possible(block.times, time):
-            dish = " ".join(table.labels[block.dishes[0]]) or "the first dish"
+            dish = _dish_name(table, block.dishes[0])
             raise SproutwatchError(
                 f"{option} {text} needs counts that were not made: "
                 f"{dish} was counted at {_listed(block.times)} {table.unit or ''}".strip()
@@ -72,6 +72,12 @@ def _changed(
         times, counts = change(block.times, block.counts, time)
         blocks.append(replace(block, times=times, counts=counts))
     return replace(table, blocks=blocks)
+
+
+def _dish_name(table: CountTable, at: int) -> str:
+    """Our own `counts.csv` has some twenty labels, of which `dish` is enough."""
+    labels = dict(zip(map(str.lower, table.label_names), table.labels[at], strict=True))
+    return labels.get("dish") or " ".join(filter(None, labels.values())) or "the first dish"
 
 
 def _listed(times: np.ndarray) -> str:
@@ -136,7 +142,8 @@ def _grid(times: np.ndarray) -> float | str | None:
 
 def _header(table: CountTable, names: Sequence[str]) -> list[str]:
     """A label named like a result is renamed, so that nobody reads the one for the other."""
-    return [*(f"{n}_given" if n in names else n for n in table.label_names), *names]
+    taken = {*names, "first_count"}  # that of `counts.csv`, in the unit and grid that were given
+    return [*(f"{n}_given" if n in taken else n for n in table.label_names), *names]
 
 
 def _check_slow_limit(table: CountTable, option: str) -> None:

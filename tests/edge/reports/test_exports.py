@@ -159,3 +159,14 @@ def test_results_are_not_final_while_pictures_wait_to_be_analysed(tmp_path):
     command("export", "--data", tmp_path, "--out", tmp_path / "out", "--format", "dishes")
     [dish] = rows_of(tmp_path / "out/dishes.csv")
     assert (dish["germinated"], dish["status"]) == ("1", "so far")
+
+
+def test_recounting_our_own_counts_names_the_dish_and_keeps_the_grids_apart(exported):
+    with pytest.raises(SproutwatchError, match="not made: A1 was counted at"):
+        command("indices", exported / "counts.csv", "--until", "7d")
+    daily = command("indices", exported / "counts.csv", "--count-every", "1d", "--unit", "d")
+    assert "first_count" not in rows_of(daily.stdout)[0]
+
+
+def test_compare_warns_that_the_dishes_end_before_until(exported):
+    assert "warning: A1, " in command("compare", exported.parent, "--until", "7d").stderr
