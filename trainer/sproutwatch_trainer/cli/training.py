@@ -1,84 +1,93 @@
 """Commands that train."""
 
+from collections.abc import Callable
 from dataclasses import fields
-from typing import Annotated, Any
+from inspect import Signature, signature
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from sproutwatch_trainer.cli import options
 from sproutwatch_trainer.recipes import PAPER_BACKBONES, Recipe
 
+if TYPE_CHECKING:
+    from sproutwatch_trainer.datasets.splitting import Source
 
-def fit(
-    context: typer.Context,
-    data: options.Data,
-    out: options.Run,
+
+def _shared_options(
+    *,
     backbone: options.Backbone = None,
     start: options.Start = Recipe.start,
     head_steps: options.HeadSteps = Recipe.head_steps,
     detector_steps: options.DetectorSteps = None,
     look_steps: options.LookSteps = None,
+    batch_size: options.BatchSize = Recipe.batch_size,
+    window_px: options.Window = None,
+    warp: options.Warp = Recipe.warp,
+    synthetic_share: options.SyntheticShare = Recipe.synthetic_share,
+    validate_every: options.ValidateEvery = Recipe.validate_every,
+    validation_pictures: options.ValidationPictures = Recipe.validation_pictures,
+    dish_pattern: options.DishPattern = None,
+    skip_bad: options.SkipBad = False,
+    seed: options.Seed = Recipe.seed,
+) -> None:
+    """What `fit` and `search` both take."""
+
+
+def _with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer reads a command's options from its signature, so they replace `**shared` there."""
+    *own, _ = signature(command).parameters.values()
+    shared = signature(_shared_options).parameters.values()
+    command.__signature__ = Signature([*own, *shared])  # type: ignore[attr-defined]
+    return command
+
+
+@_with_shared_options
+def fit(
+    context: typer.Context,
+    data: options.Data,
+    out: options.Run,
     gauge_steps: Annotated[
         int | None, typer.Option(min=0, help="Steps of the head that measures radicles.")
     ] = None,
     learning_rate: Annotated[float | None, typer.Option(help="At its peak.")] = None,
     dropout: Annotated[float, typer.Option(min=0, max=0.9)] = Recipe.dropout,
-    batch_size: options.BatchSize = Recipe.batch_size,
-    window_px: options.Window = None,
-    warp: options.Warp = Recipe.warp,
-    synthetic_share: options.SyntheticShare = Recipe.synthetic_share,
     hold_out: Annotated[
         bool, typer.Option(help="Keep dishes back. Without, the last checkpoint is the best.")
     ] = True,
-    validate_every: options.ValidateEvery = Recipe.validate_every,
-    validation_pictures: options.ValidationPictures = Recipe.validation_pictures,
-    dish_pattern: options.DishPattern = None,
-    skip_bad: options.SkipBad = False,
-    seed: options.Seed = Recipe.seed,
+    **shared: Any,
 ) -> None:
     """Train a Faster R-CNN, or on masks a Mask R-CNN, and keep the best on validation."""
     recipe = _recipe(context.params)
-    from sproutwatch_trainer.datasets.splitting import Source, split_by_dish
+    from sproutwatch_trainer.datasets.splitting import split_by_dish
     from sproutwatch_trainer.training import loop
     from sproutwatch_trainer.training.team import join_team
 
     with join_team() as team:
-        source = Source(folders=data, dish_pattern=dish_pattern, skip_bad=skip_bad)
-        history = loop.fit(split_by_dish(source, seed, hold_out), recipe, out, team)
+        source = _source(data, shared)
+        history = loop.fit(split_by_dish(source, recipe.seed, hold_out), recipe, out, team)
     if team.leads:
         typer.echo(f"{out / loop.BEST}: {history.verdict()}")
 
 
+@_with_shared_options
 def search(
     context: typer.Context,
     data: options.Data,
     out: options.Run,
     trials: options.Trials = 8,
-    backbone: options.Backbone = None,
-    start: options.Start = Recipe.start,
-    head_steps: options.HeadSteps = Recipe.head_steps,
-    detector_steps: options.DetectorSteps = None,
-    look_steps: options.LookSteps = None,
-    batch_size: options.BatchSize = Recipe.batch_size,
-    window_px: options.Window = None,
-    warp: options.Warp = Recipe.warp,
-    synthetic_share: options.SyntheticShare = Recipe.synthetic_share,
-    validate_every: options.ValidateEvery = Recipe.validate_every,
-    validation_pictures: options.ValidationPictures = Recipe.validation_pictures,
-    dish_pattern: options.DishPattern = None,
-    skip_bad: options.SkipBad = False,
-    seed: options.Seed = Recipe.seed,
+    **shared: Any,
 ) -> None:
     """Try learning rates and dropouts at random, and keep the best on validation."""
     recipe = _recipe(context.params)
-    from sproutwatch_trainer.datasets.splitting import Source, split_by_dish
+    from sproutwatch_trainer.datasets.splitting import split_by_dish
     from sproutwatch_trainer.training import loop
     from sproutwatch_trainer.training import search as searching
     from sproutwatch_trainer.training.team import join_team
 
     with join_team() as team:
-        source = Source(folders=data, dish_pattern=dish_pattern, skip_bad=skip_bad)
-        best = searching.search(split_by_dish(source, seed), recipe, out, team, trials)
+        source = _source(data, shared)
+        best = searching.search(split_by_dish(source, recipe.seed), recipe, out, team, trials)
     if team.leads:
         typer.echo(
             f"{out / loop.BEST}: trial {best.trial}, learning rate {best.learning_rate:.2g}, "
@@ -119,6 +128,12 @@ def paper(
             f"{row['species']}, {row['backbone']}: mAP50 {100 * row['validation_map50']:.1f} "
             f"on validation, {100 * row['test_map50']:.1f} on test"
         )
+
+
+def _source(data: options.Data, shared: dict[str, Any]) -> "Source":
+    from sproutwatch_trainer.datasets.splitting import Source
+
+    return Source(folders=data, dish_pattern=shared["dish_pattern"], skip_bad=shared["skip_bad"])
 
 
 def _recipe(given: dict[str, Any]) -> Recipe:
