@@ -43,11 +43,13 @@ def find_rims(rgb: np.ndarray, largest_radius_px: float, shape: Shape) -> Rims:
     if largest_radius_px < LEAST_RADIUS_PX:
         return Rims(0, [])
     zoom = _SEARCH_RADIUS_PX / largest_radius_px
-    centres_xy, radius_px = _search(_edge_field(shrink(rgb, zoom)), shape, LEAST_RADIUS_PX * zoom)
+    # By the calmest part, since at this size a crowded dish is little else than seeds' edges.
+    field = _edge_field(shrink(rgb, zoom), quantile=0.15, times=20)
+    centres_xy, radius_px = _search(field, shape, LEAST_RADIUS_PX * zoom)
     if not centres_xy:
         return Rims(0, [])
     fine_zoom = _REFINE_RADIUS_PX / radius_px * zoom
-    field = _edge_field(shrink(rgb, fine_zoom))
+    field = _edge_field(shrink(rgb, fine_zoom), quantile=0.5, times=6)
     fits = np.array([_refine(field, (xy + 0.5) / zoom * fine_zoom, shape) for xy in centres_xy])
     fits = fits[fits[:, 3] >= _LEAST_SUPPORT]
     if not len(fits):
@@ -66,15 +68,18 @@ def shrink(rgb: np.ndarray, zoom: float) -> np.ndarray:
     return cv2.resize(rgb, size_wh, interpolation=cv2.INTER_LINEAR)
 
 
-def _edge_field(rgb: np.ndarray) -> np.ndarray:
-    """Cosine and sine of twice each edge's direction, fading to 0 where the edge is weak."""
+def _edge_field(rgb: np.ndarray, quantile: float, times: float) -> np.ndarray:
+    """Cosine and sine of twice each edge's direction, fading to 0 where the edge is weak.
+
+    Weak is under `times` that `quantile` of the picture's edges.
+    """
     cos, sin = np.zeros((2, *rgb.shape[:2]), np.float32)
     for channel in cv2.split(cv2.GaussianBlur(rgb, (3, 3), 0.6)):
         dx, dy = (cv2.Sobel(channel, cv2.CV_32F, *order) for order in ((1, 0), (0, 1)))
         cos += dx * dx - dy * dy
         sin += 2 * dx * dy
     strength = cv2.magnitude(cos, sin)
-    strength += 6 * float(np.median(strength[::4, ::4])) + 300
+    strength += times * float(np.quantile(strength[::4, ::4], quantile)) + 300
     return cv2.merge([cos / strength, sin / strength])
 
 

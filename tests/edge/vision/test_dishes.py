@@ -38,6 +38,15 @@ def test_dishes_are_named_by_their_cells_whichever_are_empty(rig, cells):
         assert outline.radius_px == pytest.approx(300, rel=0.04)
 
 
+def test_a_faint_rim_is_found_round_a_dish_full_of_dark_seeds():
+    rgb = cv2.circle(np.full((648, 648, 3), 150, np.uint8), (324, 324), 300, (138,) * 3, 4)
+    for x, y in np.mgrid[-4:5, -4:5].reshape(2, -1).T * 66:
+        if np.hypot(x, y) < 250:
+            cv2.ellipse(rgb, (324 + x, 324 + y), (34, 17), 7 * x + 3 * y, 0, 360, (40,) * 3, -1)
+    [outline] = find_dishes(rgb, Layout()).values()
+    assert (outline.x, outline.y, outline.radius_px) == pytest.approx((324, 324, 300), abs=8)
+
+
 @pytest.mark.parametrize("zoom", [0.4, 1.27])
 def test_a_dish_fills_its_crop_at_any_resolution(rig, zoom):
     frame = cv2.resize(rig.frame(0), None, fx=zoom, fy=zoom)
