@@ -107,7 +107,7 @@ def test_set_up_watch_correct_and_download_on_a_phone(visit, mosquitto, tmp_path
 
         page.locator(".dish").first.tap()
         seed = next(seed for seed in results.dishes[0].seeds if seed.germinated)
-        page.locator(f"[data-mark='{seed.number - 1}'] .under").tap()
+        page.locator(f".picture.large [data-mark='{seed.number - 1}'] .under").tap()
         settle(page)
         expect(page.locator("h1")).to_have_text(f"A1, seed {seed.number}")
         assert heard.wait_for("/A1/state", capture=8)["germ_percent"] == 10 * count
