@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+ON_SCENES := --no-hold-out --no-warp --dropout 0
 
 .PHONY: install demo test lint model measuring-model bench
 
@@ -18,19 +19,23 @@ lint: .venv/.with-dev
 	$(BIN)/lint-imports
 
 model: .venv/.with-dev
-	$(BIN)/sproutwatch-train synth runs/scenes --count 40000
-	$(BIN)/sproutwatch-train fit runs/scenes --out runs/germination \
-		--detector-steps 3500 --look-steps 20000 --gauge-steps 22000 \
-		--no-hold-out --no-warp --dropout 0
+	$(BIN)/sproutwatch-train synth runs/scenes --count 44000
+	$(BIN)/sproutwatch-train fit runs/scenes --out runs/first $(ON_SCENES) \
+		--detector-steps 11000 --look-steps 36000
+	$(BIN)/sproutwatch-train fit runs/scenes --out runs/germination $(ON_SCENES) \
+		--from runs/first/best.pt --learning-rate 2e-3 --seed 1 \
+		--head-steps 0 --detector-steps 35500 --look-steps 0
 	$(BIN)/sproutwatch-train export runs/germination --name germination --box-pad 3 \
 		--out edge/sproutwatch/models/germination.onnx \
 		--weights trainer/sproutwatch_trainer/weights/germination.pt
 
 measuring-model: .venv/.with-dev
+	$(BIN)/sproutwatch-train synth runs/scenes --count 44000
+	$(BIN)/sproutwatch-train fit runs/scenes --out runs/bodies $(ON_SCENES) \
+		--backbone edge --learning-rate 2e-3 --detector-steps 3500 --look-steps 0
 	$(BIN)/sproutwatch-train synth runs/masks-scenes --masks --heaps 0.6 --count 14000
-	$(BIN)/sproutwatch-train fit runs/masks-scenes --out runs/masks \
-		--from trainer/sproutwatch_trainer/weights/germination.pt --learning-rate 2.5e-3 \
-		--head-steps 100 --detector-steps 5400 --no-hold-out --no-warp --dropout 0
+	$(BIN)/sproutwatch-train fit runs/masks-scenes --out runs/masks $(ON_SCENES) \
+		--from runs/bodies/best.pt --learning-rate 2.5e-3 --head-steps 100 --detector-steps 5400
 	$(BIN)/sproutwatch-train synth runs/masks-overlaps --ratio 0.22 --heaps 0.3 --count 6000 --seed 1
 	$(BIN)/sproutwatch-train synth runs/masks-heaps --heaps 0.8 --count 4000 --seed 2
 	$(BIN)/sproutwatch-train fit runs/masks-overlaps runs/masks-heaps --out runs/masks-final \

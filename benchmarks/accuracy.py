@@ -1,6 +1,6 @@
-"""Accuracy of a model on the real dishes, on grids made of them, and on synthetic time-lapses.
+"""Accuracy of a model on real dishes, grids made of them, dry seeds, and synthetic time-lapses.
 
-python -m benchmarks.accuracy [real] [grids] [synthetic] [cloth] [--model FILE]
+python -m benchmarks.accuracy [PART...] [--model FILE]
 """
 
 import argparse
@@ -10,32 +10,22 @@ import sys
 import tempfile
 from pathlib import Path
 
+import cv2
 import numpy as np
 
-from sproutwatch.demo.truth import score_results
-from sproutwatch.experiment import Layout
+from benchmarks import frozen_set
+from benchmarks.time_lapses import analyse, random_time_lapse, score
 from sproutwatch.germination.counting import count_on_grid
 from sproutwatch.germination.indices import compute_indices
-from sproutwatch.images import encode_jpeg
-from sproutwatch.pipeline.analyze import analyze_recording
-from sproutwatch.pipeline.recording import read_recording
-from sproutwatch.pipeline.tracking import load_results
-from sproutwatch.scenes.grounds import random_ground_colour
-from sproutwatch.scenes.species import random_species
-from sproutwatch.scenes.timelapse import Dish, Rig, Stay
-from sproutwatch.store.experiments import find_experiment
+from sproutwatch.images import read_rgb
+from sproutwatch.scenes.timelapse import Rig
+from sproutwatch.vision.alignment import pair_up
+from sproutwatch.vision.deduplicate import deduplicate
 from sproutwatch.vision.model import Model
 from tests.data import GERMINATION, SHARED
 
 GRID_SEEDS = range(100, 106)
-FIRST_SEED, STEP_H, END_H = 7_000_000, 2, 48
-MM_PER_PX = 85 / 600
-
-
-def analyse(folder, out, model, interval_s=None):
-    recording = read_recording(folder, interval_s)
-    store = analyze_recording(recording, out, model, Layout(), interval_s)
-    return load_results(store, find_experiment(store))
+FIRST_SEED = 7_000_000
 
 
 def real(model, scratch):
@@ -91,94 +81,71 @@ def grids(model, scratch):
     print(f"{sum(right)} of {len(right)} final calls right")
 
 
-def _time_lapse(seed):
-    """Any species of 15 to 75 px on any ground that it can be seen against."""
-    rng, rig = np.random.default_rng(seed), Rig(seed, (1, 1))
-    species, ground = random_species(rng, rng.uniform(15, 75)), random_ground_colour(rng)
-    while np.abs(ground - species.coat).sum() < 0.4:
-        ground = random_ground_colour(rng)
-    rig.stays = [Stay(Dish(rng, int(rng.integers(6, 16)), species, ground), "A1")]
-    return rig
+def dry(model, scratch):
+    """Real seeds of other species, none of them germinated, each judged from one picture."""
+    from sproutwatch_trainer.datasets.loading import load_samples
+
+    photos = [
+        (sample.image.stem, read_rgb(sample.image), sample.labels.xyxy)
+        for sample in load_samples([SHARED / "data/masks"])
+    ]
+    for name, rgb, xyxy in [*photos, ("rice", *_rice())]:
+        for length_px in (28, 55):
+            zoom = length_px / np.median((xyxy[:, 2:] - xyxy[:, :2]).max(axis=1))
+            small = cv2.resize(rgb, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+            found = deduplicate(model.detect(small), model.card.min_score)
+            true_xy = (xyxy[:, :2] + xyxy[:, 2:]) / 2 * zoom
+            rows = pair_up(true_xy @ (1, 1j), found.centres_xy @ (1, 1j), length_px / 3)
+            print(
+                f"{name} at {length_px} px: {(rows >= 0).sum()} of {len(xyxy)} found,",
+                f"{len(found) - (rows >= 0).sum()} others,",
+                f"{found.germinated[rows[rows >= 0]].sum()} called germinated",
+            )
+
+
+def _rice():
+    """The single grains side by side, and their boxes."""
+    grains = [read_rgb(path) for path in sorted((SHARED / "data/cutouts/rice").glob("*.jpg"))]
+    rgb = np.vstack([np.hstack(grains[at : at + 5]) for at in range(0, len(grains), 5)])
+    stats = cv2.connectedComponentsWithStats((rgb[..., 1] > 60).astype(np.uint8))[2][1:]
+    xywh = stats[stats[:, 4] > 500, :4]
+    return rgb, np.c_[xywh[:, :2], xywh[:, :2] + xywh[:, 2:]]
+
+
+def frozen(model, scratch):
+    score("frozen", map(frozen_set.time_lapse, range(frozen_set.COUNT)), model, scratch)
 
 
 def synthetic(model, scratch):
-    _score("any ground", map(_time_lapse, range(FIRST_SEED, FIRST_SEED + 100)), model, scratch)
+    score("any ground", map(random_time_lapse, range(FIRST_SEED, FIRST_SEED + 100)), model, scratch)
+
+
+def half_hourly(model, scratch):
+    rigs = (random_time_lapse(seed)[0] for seed in range(FIRST_SEED + 200, FIRST_SEED + 220))
+    score("every 30 minutes", ((rig, 0.5, ()) for rig in rigs), model, scratch, frames_a_dish=97)
 
 
 def cloth(model, scratch):
     seeds = range(FIRST_SEED + 100, FIRST_SEED + 130)
-    _score("dark cloth", (Rig(seed, (1, 1)) for seed in seeds), model, scratch)
-
-
-def _score(title, rigs, model, scratch):
-    scores, lengths_mm, stated = [], [], []
-    for count, rig in enumerate(rigs):
-        folder = scratch / str(count)
-        folder.mkdir()
-        for number, hour in enumerate(range(0, END_H + 1, STEP_H)):
-            (folder / f"{number}.jpg").write_bytes(encode_jpeg(rig.frame(hour)))
-        results = analyse(folder, folder / "out", model, STEP_H * 3600)
-        scores.append(score_results(results, rig, STEP_H))
-        for sown, found in _pairs(rig, results):
-            hours = (found.observations.frames - 1) * STEP_H
-            true_mm = np.array([sown.radicle_px(hour) for hour in hours]) * MM_PER_PX * 1.08
-            lengths_mm += zip(true_mm, found.vigour.radicle_mm, strict=True)
-            true_h = sown.onset_h if (sown.onset_h or np.inf) <= END_H else None
-            both = None not in (true_h, found.germinated_h)
-            off_h = abs(np.ceil(true_h / STEP_H) * STEP_H - found.germinated_h) if both else np.inf
-            stated.append((found.confidence, off_h <= 2 * STEP_H or true_h is found.germinated_h))
-    print(f"{len(scores)} time-lapses on {title}:", end=" ")
-    _report(scores, np.array(lengths_mm), np.array(stated))
-
-
-def _pairs(rig, results):
-    seeds = [seed for dish in results.dishes for seed in dish.seeds]
-    for sown, place in zip(rig.stays[0].dish.seeds, rig.places_xy(rig.stays[0]), strict=True):
-        for seed in seeds:
-            if np.hypot(*(place - (seed.x, seed.y))) < 10:
-                yield sown, seed
-
-
-def _report(scores, lengths_mm, stated):
-    sown, found, invented, right = (
-        sum(getattr(score, name) for score in scores)
-        for name in ("sown", "found", "invented", "right_calls")
-    )
-    errors_h = np.concatenate([score.onset_errors_h for score in scores])
-    print(
-        f"{found} of {sown} seeds found, {invented} false,",
-        f"{right / sown:.1%} of final calls right",
-    )
-    print(
-        f"  onsets: {(np.abs(errors_h) <= STEP_H).mean():.1%} within a frame,",
-        f"bias {errors_h.mean():+.2f} h",
-    )
-    true_mm, got_mm = lengths_mm.T
-    for low, high in ((0, 10), (0, 2), (2, 5), (5, 10), (10, 99)):
-        errors_mm = np.abs(got_mm - true_mm)[(low < true_mm) & (true_mm <= high)]
-        print(
-            f"  radicles of {low}-{high} mm: {np.nanmean(errors_mm):.2f} mm off on average,",
-            f"{np.isnan(errors_mm).mean():.0%} of {len(errors_mm)} without a length",
-        )
-    for low, high in ((0, 0.6), (0.6, 0.9), (0.9, 0.97), (0.97, 1.01)):
-        band = stated[(low <= stated[:, 0]) & (stated[:, 0] < high)]
-        if len(band):
-            print(f"  stated {band[:, 0].mean():.2f}: {band[:, 1].mean():.2f} of {len(band)} right")
+    score("dark cloth", ((Rig(seed, (1, 1)), 2, ()) for seed in seeds), model, scratch)
 
 
 def main():
-    parts = {"real": real, "grids": grids, "synthetic": synthetic, "cloth": cloth}
+    on_real_data = {"real": real, "grids": grids, "dry": dry}
+    parts = on_real_data | {part.__name__: part for part in (frozen, synthetic, half_hourly, cloth)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--model", type=Path)
+    parser.add_argument("--keep", type=Path, help="a folder to keep drawn time-lapses in")
     arguments = parser.parse_args()
     model = Model(arguments.model, threads=1)
     for name in arguments.parts:
-        if name in ("real", "grids") and not GERMINATION.is_dir():
+        if name in on_real_data and not GERMINATION.is_dir():
             print(f"{name}: skipped, since the real frames are not in ../shared/data")
             continue
         with tempfile.TemporaryDirectory() as scratch:
-            parts[name](model, Path(scratch))
+            kept = arguments.keep and name not in on_real_data
+            parts[name](model, arguments.keep / name if kept else Path(scratch))
 
 
 if __name__ == "__main__":

@@ -34,7 +34,7 @@ def write_dishes(folder: Path, count: int, seed: int) -> None:
     write_scenes(folder, count, SIDE_PX, seed, SPECIES)
     dataset = json.loads((folder / "instances.json").read_text())
     for box in dataset["annotations"]:
-        del box["body_bbox"], box["radicle_px"]
+        del box["body_bbox"], box["radicle_px"], box["radicle_xy"]
     (folder / "instances.json").write_text(json.dumps(dataset))
 
 

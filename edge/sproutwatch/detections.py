@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 
 import numpy as np
 
 CLASSES = ("ungerminated", "germinated")
 # Boxes leave this much room round a seed, since the public germination labels are loose too.
 BOX_MARGIN_PX = 8.0
+RADICLE_POINTS = 12
 
 
 @dataclass(frozen=True)
 class Detections:
     """One row a seed. `xyxy` holds seed and radicle; `body_xyxy` holds the seed alone.
 
-    `radicle_px` is NaN where the length is not known.
+    `radicle_xy` holds `RADICLE_POINTS` places, evenly from the coat to the tip. It and
+    `radicle_px` are NaN where they are not known.
     """
 
     xyxy: np.ndarray
@@ -23,10 +25,21 @@ class Detections:
     scores: np.ndarray
     germinated_p: np.ndarray
     radicle_px: np.ndarray
+    radicle_xy: np.ndarray = field(default_factory=lambda: np.empty(0))
+
+    def __post_init__(self) -> None:
+        if self.radicle_xy.ndim == 1:
+            unknown = np.full((len(self), RADICLE_POINTS, 2), np.nan, np.float32)
+            object.__setattr__(self, "radicle_xy", unknown)
 
     @classmethod
     def from_labels(
-        cls, xyxy: object, germinated: object, body_xyxy: object, radicle_px: object = np.nan
+        cls,
+        xyxy: object,
+        germinated: object,
+        body_xyxy: object,
+        radicle_px: object = np.nan,
+        radicle_xy: object = (),
     ) -> Detections:
         classes = np.asarray(germinated, np.float32)
         return cls(
@@ -35,13 +48,14 @@ class Detections:
             np.ones_like(classes),
             classes,
             np.zeros_like(classes) + np.asarray(radicle_px, np.float32),
+            np.asarray(radicle_xy, np.float32),
         )
 
     def __len__(self) -> int:
         return len(self.scores)
 
     def __getitem__(self, rows: np.ndarray | list[int]) -> Detections:
-        return Detections(*(getattr(self, field.name)[rows] for field in fields(self)))
+        return Detections(*(getattr(self, column.name)[rows] for column in fields(self)))
 
     @property
     def germinated(self) -> np.ndarray:

@@ -6,16 +6,20 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 import typer
 from PIL import Image
 
 from sproutwatch.cli import app
 from sproutwatch.config import setting_keys
+from sproutwatch.images import encode_jpeg, read_rgb
 from sproutwatch.pipeline.results import DISH_FLAGS, FLAWS, SEED_FLAGS
-from sproutwatch.scenes.timelapse import Rig
+from sproutwatch.scenes.sprites import draw_sprite
+from sproutwatch.scenes.timelapse import Dish, Rig
 from sproutwatch.store.database import Store
-from sproutwatch.vision.model import SHIPPED_MODEL
+from sproutwatch.vision.deduplicate import deduplicate
+from sproutwatch.vision.model import SHIPPED_MODEL, Model
 from tests.command import read_csv, refusal, sproutwatch, succeed
 from tests.rig import picture
 
@@ -42,6 +46,27 @@ def test_detect_gives_one_box_a_seed_or_both_classes_raw(frames):
     )
     assert len(raw["detections"]) >= 20
     assert cut["detections"] == [found for found in raw["detections"] if found["score"] >= 0.5]
+
+
+def test_detect_draws_radicles_where_they_are(tmp_path):
+    dish = Dish(np.random.default_rng(4))
+    (tmp_path / "dish.jpg").write_bytes(encode_jpeg(dish.picture(40)))
+    succeed("detect", *[tmp_path / "dish.jpg"] * 2, "--overlays", tmp_path / "drawn")
+    assert sorted(path.name for path in tmp_path.glob("drawn/*")) == ["1-dish.jpg", "2-dish.jpg"]
+    found = deduplicate(Model().detect(dish.picture(40)), 0.5)
+    grown = [sown for sown in dish.seeds if 10 < sown.radicle_px(40) < 50]
+    traced = 0
+    for sown in grown:
+        row = np.linalg.norm(found.centres_xy - sown.seed.centre_xy, axis=1).argmin()
+        true = draw_sprite(sown.seed, sown.radicle_px(40), dish.wetness, 1.08)
+        if np.isfinite(found.radicle_px[row]):
+            traced += 1
+            assert np.linalg.norm(found.radicle_xy[row, -1] - true.radicle_xy[-1]) < 6
+            assert abs(found.radicle_px[row] - 1.08 * true.radicle_px) < 7
+    assert traced >= max(3, 0.7 * len(grown))
+    drawn = read_rgb(tmp_path / "drawn/1-dish.jpg").astype(int)
+    x, y = found.radicle_xy[np.nanargmax(found.radicle_px * found.germinated), 6].astype(int)
+    assert np.abs(drawn - dish.picture(40))[y - 1 : y + 2, x - 1 : x + 2].max() > 50
 
 
 def test_detect_takes_any_size_and_a_phone_photo_that_is_stored_turned(tmp_path):

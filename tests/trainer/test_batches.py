@@ -3,7 +3,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from sproutwatch.detections import Detections
+from sproutwatch.detections import RADICLE_POINTS, Detections
 from sproutwatch_trainer.datasets.sample import Sample
 from sproutwatch_trainer.recipes import Recipe
 from sproutwatch_trainer.training.batches import Batches
@@ -15,7 +15,9 @@ def one_seed(folder, centre_xy):
     )
     cv2.imwrite(str(folder / "seed.png"), rgb)
     xyxy = np.tile(centre_xy, 2) + np.array([-38, -20, 39, 21])
-    return Sample(folder / "seed.png", Detections.from_labels(xyxy, [1], xyxy, 20), "dish")
+    path_xy = np.linspace((30, 0), (50, 0), RADICLE_POINTS) + centre_xy + 0.5
+    labels = Detections.from_labels(xyxy, [1], xyxy, 20, [path_xy])
+    return Sample(folder / "seed.png", labels, "dish")
 
 
 def test_boxes_follow_the_seed_through_every_change(tmp_path):
@@ -28,6 +30,9 @@ def test_boxes_follow_the_seed_through_every_change(tmp_path):
                 target.xyxy[0], [x - 8, y - 8, x + w + 8, y + h + 8], atol=1.5
             )
             assert abs(target.radicle_px[0] / 20 - max(w, h) / 61) < 0.05
+            base_xy, tip_xy = target.radicle_xy[0, [0, -1]].numpy() - (x + w / 2, y + h / 2)
+            assert abs(np.hypot(*base_xy) - max(w, h) / 2) < 1.5
+            np.testing.assert_allclose(tip_xy, base_xy * 50 / 30, atol=1)
             widths_px.append(w)
     assert len(widths_px) > 30 and min(widths_px) < 24 and max(widths_px) > 66
 

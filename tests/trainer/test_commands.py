@@ -19,7 +19,7 @@ from tests.trainer.labelling import GREY, write_voc
         ("fit SCENES --out run --from coco", "only for --backbone resnet50"),
         ("fit SCENES --out run --from shiped", "there is no file shiped"),
         ("fit SCENES --out run --from junk.pt", "not a checkpoint"),
-        ("fit SCENES --out run --from shipped --backbone resnet50", "built on edge"),
+        ("fit SCENES --out run --from shipped --backbone resnet50", "built on slim"),
         ("fit SCENES --out run --window 100", "multiple of 32"),
         ("check dish --dish-pattern (", "not a regular expression"),
         ("paper dish --out run", "not the unpacked data set"),

@@ -6,7 +6,7 @@ import pytest
 
 from sproutwatch.detections import Detections
 from sproutwatch.errors import SproutwatchError
-from sproutwatch_trainer.datasets.bodies import estimate_bodies
+from sproutwatch_trainer.datasets.completing import complete_labels
 from sproutwatch_trainer.datasets.loading import inspect_folders, load_samples
 from sproutwatch_trainer.datasets.names import dish_and_frame, is_germinated
 from sproutwatch_trainer.datasets.splitting import Source, split_by_dish
@@ -136,4 +136,4 @@ def test_a_germinated_box_takes_its_own_body_and_not_a_neighbour():
         [whole, neighbour, unseen], [1, 0, 1], [whole, neighbour, unseen]
     )
     found = Detections.from_labels([neighbour, body], [0, 0], [[61, 6, 90, 35], body])
-    assert estimate_bodies(labels, found).tolist() == [body, neighbour, unseen]
+    assert complete_labels(labels, found).body_xyxy.tolist() == [body, neighbour, unseen]

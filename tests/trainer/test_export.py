@@ -39,7 +39,7 @@ def test_the_card_states_the_accuracy_that_validation_would_measure(exported, ya
     assert (stated["map50"], stated["pictures"]) == (pytest.approx(map50, abs=1e-3), 12)
 
 
-@pytest.mark.parametrize("name", ["head.predict.bias", "look.measure.2.bias"])
+@pytest.mark.parametrize("name", ["head.predict.bias", "look.maps.bias"])
 def test_a_slightly_different_network_is_refused(exported, batches, name):
     network, _ = load_checkpoint(SHIPPED_WEIGHTS)
     network.get_parameter(name).data += 0.1

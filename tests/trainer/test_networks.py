@@ -28,8 +28,7 @@ def test_each_backbone_trains_exports_and_runs_on_the_edge(
     monkeypatch.setattr(functional, "batch_norm", lambda *a: batch_norm(*a[:6], 1.0, *a[7:]))
     monkeypatch.setattr(rcnn, "MAX_SEEDS", 25)  # thousands of proposals would double the time
     parts = split_by_dish(Source(folders=[scenes_folder]), hold_out=False)
-    steps = {"head_steps": 0, "detector_steps": 1, "look_steps": int(backbone == "edge")}
-    steps["gauge_steps"] = steps["look_steps"]
+    steps = {"head_steps": 0, "detector_steps": 1, "look_steps": int(backbone == "slim")}
     # So small a step leaves it undecided, and it gives many boxes for the export to agree on.
     recipe = Recipe(backbone, "random", learning_rate=1e-6, batch_size=2, window_px=128, **steps)
     fit(parts, recipe, tmp_path, Team(torch.device("cpu")))
@@ -42,7 +41,7 @@ def test_each_backbone_trains_exports_and_runs_on_the_edge(
     found = model.detect(read_rgb(scenes[1].image)[:120])
     assert model.card.recipe["backbone"] == backbone
     assert len(found) and np.isfinite(found.xyxy).all()
-    assert np.isnan(found.radicle_px).all() == (backbone != "edge")
+    assert np.isnan(found.radicle_xy).all() == (backbone != "slim")
     for path in tmp_path.iterdir():  # a gigabyte for the largest, and pytest keeps its folders
         path.unlink()
 

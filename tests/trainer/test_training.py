@@ -77,13 +77,15 @@ def test_the_best_checkpoint_is_kept_and_not_the_last(tmp_path, parts, monkeypat
     assert "look.germinated.weight" in changed(tmp_path / "best.pt", tmp_path / "last.pt")
 
 
-def test_labels_of_boxes_alone_leave_the_radicle_gauge_as_it_is(tmp_path, scenes, train):
+def test_labels_of_boxes_alone_still_keep_the_radicles_in_practice(tmp_path, scenes, train):
     write_voc(tmp_path / "data", as_pictures(scenes))
     command = ["fit", tmp_path / "data", "--out", tmp_path / "run", *QUICK]
     assert "validation mAP50" in train(*command)
     assert "radicle_px" in load_checkpoint(tmp_path / "run/best.pt")[0].outputs
-    moved = changed(SHIPPED_WEIGHTS, tmp_path / "run/last.pt")
-    assert moved and not any(name.startswith("gauge") for name in moved)
+    # Only a radicle's path gives this layer a gradient.
+    network, saved = load_checkpoint(tmp_path / "run/last.pt")
+    at = [name for name, _ in network.look.named_parameters()].index("maps.weight")
+    assert saved["stepper"]["optimiser"]["state"][at]["exp_avg"].any()
     assert len(json.loads((tmp_path / "run/split.json").read_text())["test"]) == 2
     assert (tmp_path / "run/curves.png").read_bytes().startswith(b"\x89PNG")
     assert "differs in dropout" in train(*command, "--dropout", 0.4)
@@ -137,9 +139,9 @@ def test_the_study_reports_each_model_on_the_test_dishes_of_its_run(tmp_path, sc
     mixed = [scene for scene in scenes if len(set(scene.labels.germinated)) == 2]
     write_voc(tmp_path / "set/Rye", as_pictures(mixed[:4]), "img", "true_ann")
     recipe = Recipe(head_steps=1, detector_steps=0, look_steps=0, **TINY)
-    repeat_paper(Source(folders=[tmp_path / "set"]), ["edge"], recipe, tmp_path, ALONE, trials=1)
+    repeat_paper(Source(folders=[tmp_path / "set"]), ["slim"], recipe, tmp_path, ALONE, trials=1)
     [row] = csv.DictReader((tmp_path / "results.csv").read_text().splitlines())
-    run = tmp_path / "Rye/edge"
+    run = tmp_path / "Rye/slim"
     options = ["--model", run / "model.onnx", "--out", tmp_path / "again.html", "--json"]
     figures = json.loads(train("evaluate", run, *options))
     assert (row["species"], row["test_dishes"], figures["dishes"]) == ("Rye", "1", 1)

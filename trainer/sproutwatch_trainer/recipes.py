@@ -5,8 +5,7 @@ from typing import Literal
 
 from sproutwatch.errors import SproutwatchError
 
-EDGE_BACKBONE = "edge"
-EDGE_BACKBONES = (EDGE_BACKBONE, "slim")
+SLIM_BACKBONE, EDGE_BACKBONE = EDGE_BACKBONES = ("slim", "edge")
 # The paper's four, as timm names them. timm has no Inception v2; v3 is the nearest.
 PAPER_BACKBONES = {
     "resnet50": "resnet50.a1_in1k",
@@ -16,14 +15,13 @@ PAPER_BACKBONES = {
 }
 BACKBONES = (*EDGE_BACKBONES, *PAPER_BACKBONES)
 FRESH_STARTS = ("imagenet", "coco", "random")
-_LOOK_RATE_SHARE = 0.75
 
 
 @dataclass(frozen=True)
 class Stage:
-    """`heads` leaves the backbone frozen, `detector` frees it; the others train one head."""
+    """`heads` leaves the backbone frozen, `detector` frees it; `look` is the second look."""
 
-    part: Literal["heads", "detector", "look", "gauge"]
+    part: Literal["heads", "detector", "look"]
     steps: int
     learning_rate: float
 
@@ -40,7 +38,6 @@ class Recipe:
     head_steps: int = 60
     detector_steps: int | None = None
     look_steps: int | None = None
-    gauge_steps: int | None = None
     learning_rate: float | None = None
     dropout: float = 0.1
     batch_size: int = 8
@@ -78,11 +75,8 @@ class Recipe:
         stages = [
             Stage("heads", self.head_steps, rate),
             Stage("detector", _given(self.detector_steps, detector_steps), rate),
-            Stage(
-                "look", second_look * _given(self.look_steps, look_steps), _LOOK_RATE_SHARE * rate
-            ),
+            Stage("look", second_look * _given(self.look_steps, look_steps), rate),
         ]
-        stages += [Stage("gauge", self.gauge_steps, 1.5 * rate)] if self.gauge_steps else []
         if not any(stage.steps for stage in stages):
             raise SproutwatchError("there is nothing to train: every stage has 0 steps")
         return stages
@@ -91,7 +85,7 @@ class Recipe:
         """Steps of the detector and of the second look, and the learning rate."""
         if backbone not in EDGE_BACKBONES:
             return (1000 if self.fine_tunes else 10_000), 0, 2e-4
-        return (300, 600, 6e-4) if self.fine_tunes else (1200, 3000, 2e-3)
+        return (300, 600, 6e-4) if self.fine_tunes else (1200, 3000, 3e-3)
 
 
 def _given(steps: int | None, default: int) -> int:

@@ -10,6 +10,9 @@ from sproutwatch.cli.options import ModelFile
 from sproutwatch.errors import SproutwatchError
 
 if TYPE_CHECKING:
+    import numpy as np
+
+    from sproutwatch.detections import Detections
     from sproutwatch.vision.model import Model
 
 
@@ -25,6 +28,9 @@ def detect(
     raw: Annotated[
         bool, typer.Option("--raw", help="Each class's boxes, before deduplication.")
     ] = False,
+    overlays: Annotated[
+        Path | None, typer.Option(help="A folder for the pictures, with boxes and radicles drawn.")
+    ] = None,
     model: ModelFile = None,
 ) -> None:
     """Find the seeds in pictures, and say which have germinated."""
@@ -32,7 +38,13 @@ def detect(
     from sproutwatch.vision.model import Model
 
     detector = Model(model, threads=1 if len(images) > 1 else 0)
-    found = list(on_all_cores(lambda path: _detect(path, detector, min_score, raw), images))
+
+    def detect_one(at: int) -> dict[str, Any] | str:
+        # Numbered, since pictures in different folders often share a name.
+        overlay = overlays and overlays / f"{at + 1}-{images[at].stem}.jpg"
+        return _detect(images[at], detector, min_score, raw, overlay)
+
+    found = list(on_all_cores(detect_one, range(len(images))))
     good = [entry for entry in found if isinstance(entry, dict)]
     if as_json and good:
         typer.echo(json.dumps(good))
@@ -46,20 +58,24 @@ def detect(
         raise SproutwatchError("; ".join(problems))
 
 
-def _detect(path: Path, model: "Model", min_score: float | None, raw: bool) -> dict[str, Any] | str:
+def _detect(
+    path: Path, model: "Model", min_score: float | None, raw: bool, overlay: Path | None
+) -> dict[str, Any] | str:
     """The picture's entry, or what is wrong with it: one bad file does not cost the others."""
     from sproutwatch.detections import CLASSES
     from sproutwatch.images import UnreadablePictureError, read_rgb
     from sproutwatch.vision.deduplicate import deduplicate
 
     try:
-        found = model.detect(read_rgb(path))
+        found = model.detect(rgb := read_rgb(path))
     except OSError as error:
         return f"{path}: {error.strerror}"
     except SproutwatchError as error:
         return str(error) if isinstance(error, UnreadablePictureError) else f"{path}: {error}"
     if not raw:
         found = deduplicate(found, model.card.min_score if min_score is None else 0)
+    if overlay:
+        _write_overlay(overlay, rgb, found[found.class_scores.max(axis=1) >= (min_score or 0)])
     detections = [
         {
             "box": [round(edge, 1) for edge in box],
@@ -71,3 +87,11 @@ def _detect(path: Path, model: "Model", min_score: float | None, raw: bool) -> d
         if scores[at] >= (min_score or 0)
     ]
     return {"image": str(path), "detections": sorted(detections, key=lambda row: -row["score"])}
+
+
+def _write_overlay(path: Path, rgb: "np.ndarray", seeds: "Detections") -> None:
+    from sproutwatch.files import write_atomically
+    from sproutwatch.images import encode_jpeg
+    from sproutwatch.reports.overlays import annotate_detections
+
+    write_atomically(path, encode_jpeg(annotate_detections(rgb, seeds)))

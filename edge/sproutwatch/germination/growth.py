@@ -13,14 +13,20 @@ _SURE_MM = 0.5
 class Growth:
     """`lengths_mm` has a value for each observation: 0 before the onset, NaN where unreliable.
 
-    `reached` is the first observation at the set length. `followed` is the number of
-    observations before the length became unreliable.
+    `reached` is the first observation known to be at the set length.
     """
 
     lengths_mm: np.ndarray
     rate_mm_per_h: float | None
     reached: int | None
-    followed: int
+
+    @property
+    def telling(self) -> np.ndarray:
+        """For each observation, whether it shows if the set length has been reached."""
+        telling = np.isfinite(self.lengths_mm)
+        if self.reached is not None:
+            telling[self.reached :] = True
+        return telling
 
 
 def fit_growth(
@@ -29,22 +35,24 @@ def fit_growth(
     """Lengths count from the `onset` observation until they pass `limit_mm` or seem to shrink.
 
     A long root leaves the model's view or tangles with others, and then reads as a shorter one.
+    A measurement that is NaN, because the model doubted it, is passed over.
     """
-    count = len(hours)
-    if onset is None or onset >= count:
-        return Growth(np.zeros(count), None, None, count)
-    grown_mm = _smooth(np.maximum(measured_mm[onset:], 0))
+    at = np.arange(len(hours))
+    grown = at >= (len(at) if onset is None else onset)
+    lengths_mm, read = np.where(grown, np.nan, 0), at[grown & np.isfinite(measured_mm)]
+    if not len(read):
+        return Growth(lengths_mm, None, None)
+    grown_mm = _smooth(np.maximum(measured_mm[read], 0))
     longest_mm = np.maximum.accumulate(grown_mm)
     shrunk = grown_mm < np.minimum(_SHRUNK_SHARE * longest_mm, longest_mm - _SHRUNK_MM)
-    good = int(np.r_[shrunk | ~(grown_mm <= limit_mm), True].argmax())
-    lengths_mm = np.r_[np.zeros(onset), grown_mm[:good], np.full(len(grown_mm) - good, np.nan)]
+    good = int(np.r_[shrunk | (grown_mm > limit_mm), True].argmax())
+    lengths_mm[read[:good]] = grown_mm[:good]
     # A root that is too long to measure has passed any length that can be set.
     outgrown = bool(good < len(grown_mm) and grown_mm[good] > limit_mm)
     past = np.r_[np.clip((grown_mm[:good] - set_mm) / _SURE_MM, -1, 1), [good + 1] * outgrown]
     support = np.r_[np.cumsum(past[::-1])[::-1], 0]
-    reached = onset + int(support.argmax()) if support.max() > 0 else None
-    rate = _slope(hours[onset : onset + good], grown_mm[:good])
-    return Growth(lengths_mm, rate, reached, onset + good)
+    reached = int(read[support.argmax()]) if support.max() > 0 else None
+    return Growth(lengths_mm, _slope(hours[read[:good]], grown_mm[:good]), reached)
 
 
 def _smooth(values: np.ndarray) -> np.ndarray:

@@ -8,17 +8,24 @@ _BASELINE_H = 3.0
 _ABOVE_BASELINE = 3.0
 _THRESHOLD_RANGE = (-0.5, 4.0)
 _MOST_WEIGHT = 2.0
+_UNCLEAR_WEIGHT = 0.1
 _LEAST_EVIDENCE = 1.0
 _PROVISIONAL_FRAMES = 2
 _CERTAIN_H = 8.0
 _RISE_H, _LEAST_RISE, _LEVEL_FRAMES = 5.5, 1.0, 12
+# Pictures closer together than this repeat each other's mistakes, and are no more to be trusted.
+_INDEPENDENT_H = 2.0
+_NEAR_H, _NEAR_FRAMES = 4.0, 2
+# A logistic regression, fitted with the shipped model on 1,150 seeds of random time-lapses.
+_CALIBRATION = (-0.29, 0.4, -0.49, 0.2)
 
 
 @dataclass(frozen=True)
 class Onset:
     """`index` is the first observation that shows a radicle, or None if none does.
 
-    `confidence` is the chance that the call is right to within two observations.
+    `confidence` is the chance that the call is right, and its time within four hours or two
+    observations, whichever is the longer.
     """
 
     index: int | None
@@ -26,26 +33,47 @@ class Onset:
     provisional: bool
 
 
-def find_onset(hours: np.ndarray, logits: np.ndarray) -> Onset:
+def find_onset(hours: np.ndarray, logits: np.ndarray, unclear: np.ndarray | None = None) -> Onset:
     """Fit one change point to the log-odds of germination, which are in time order.
 
     The seed is its own control: a beak or a glint that is there from the start raises the bar,
     but only so far that an unmistakable radicle in the first frame still counts. Each frame's
-    weight is bounded, because neighbouring frames make the same mistakes.
+    weight is bounded, because neighbouring frames make the same mistakes. It is small where the
+    seed is `unclear`, lying among roots that may not be its own.
     """
+    unclear = np.zeros(len(logits), bool) if unclear is None else unclear
+    count = _beyond_doubt(hours, logits)
+    hours, logits, unclear = hours[:count], logits[:count], unclear[:count]
     baseline = np.median(logits[: np.searchsorted(hours, hours[0] + _BASELINE_H, side="right")])
     threshold = np.clip(baseline + _ABOVE_BASELINE, *_THRESHOLD_RANGE)
     evidence = np.clip(logits - threshold, -_MOST_WEIGHT, _MOST_WEIGHT)
-    evidence = evidence[: _beyond_doubt(hours, logits)]
-    # The support for an onset at each observation and, last, for none.
-    support = np.r_[np.cumsum(evidence[::-1])[::-1], _LEAST_EVIDENCE]
-    best, count = int(support.argmax()), len(evidence)
-    chances = np.exp(support - support[best])
-    chances /= chances.sum()
-    if best == count:
-        return onset_at(None, count, float(chances[-1]))
-    confidence = float(chances[:count][max(best - 2, 0) : best + 3].sum())
-    return Onset(_first_sign(hours, logits, best), confidence, _is_provisional(best, count))
+    evidence *= np.where(unclear & (logits < _THRESHOLD_RANGE[1]), _UNCLEAR_WEIGHT, 1)
+    best = int(_support(evidence).argmax())
+    index = None if best == count else _first_sign(hours, logits, best)
+    confidence = _confidence(hours, logits, evidence, index)
+    return Onset(index, confidence, index is not None and _is_provisional(best, count))
+
+
+def _support(evidence: np.ndarray) -> np.ndarray:
+    """For an onset at each observation and, last, for none."""
+    return np.r_[np.cumsum(evidence[::-1])[::-1], _LEAST_EVIDENCE]
+
+
+def _confidence(
+    hours: np.ndarray, logits: np.ndarray, evidence: np.ndarray, index: int | None
+) -> float:
+    """The change point's own odds, corrected by how plain the seed looked on either side of it."""
+    spans_h = np.diff(hours, prepend=-np.inf)
+    support = _support(evidence * np.minimum(spans_h / _INDEPENDENT_H, 1))
+    chances, at = np.exp(support - support.max()), np.arange(len(hours))
+    end = len(at) if index is None else index
+    away_h = hours - hours[min(end, at[-1])]
+    near = np.r_[(np.abs(at - end) <= _NEAR_FRAMES) | (np.abs(away_h) <= _NEAR_H), index is None]
+    odds = np.log((chances[near].sum() + 1e-3) / (chances[~near].sum() + 1e-3))
+    before = logits[:end][hours[:end] >= hours[max(end - 1, 0)] - _CERTAIN_H]
+    after = logits[end:][away_h[end:] <= _NEAR_H]
+    signs = [1, odds, before.mean() if len(before) else 0, after.mean() if len(after) else 0]
+    return float(1 / (1 + np.exp(-np.dot(signs, _CALIBRATION))))
 
 
 def onset_at(index: int | None, count: int, confidence: float) -> Onset:

@@ -67,14 +67,14 @@ def _seed(
     frames, flags = seen.frames, []
     seen_h = times.hours_of(frames)
     gone = (times.frames > frames.max(initial=0)).sum() >= _LOST_AFTER_LOOKS
-    onset = find_onset(seen_h, seen.logits) if len(frames) else None
+    onset = find_onset(seen_h, seen.logits, seen.unclear) if len(frames) else None
     model_frame = _frame_of(onset, seen)
     growth = ruler.growth(seen, seen_h, model_frame)
     if ruler.by_length and onset and growth:
         onset = onset_at(growth.reached, len(frames), onset.confidence)
         model_frame = _frame_of(onset, seen)
-        # A root that was lost to sight while still short says nothing after that.
-        frames = frames[: max(growth.followed, 1)] if growth.reached is None else frames
+        # While a root that may be short cannot be measured, its pictures say nothing.
+        frames = frames[growth.telling] if growth.telling.any() else frames[:1]
     elif ruler.by_length and onset:
         flags.append("no_length")
     onset_frame, said = model_frame, restate(said, model_frame, tracked=onset is not None)

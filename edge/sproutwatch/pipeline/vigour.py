@@ -35,8 +35,8 @@ class Ruler:
     def growth(
         self, seen: Observations, hours: np.ndarray, onset_frame: int | None
     ) -> Growth | None:
-        """None if the model gave no lengths."""
-        if not len(seen.frames) or np.isnan(seen.radicle_px).any():
+        """None if the seed was never seen, or has a radicle that was never measured."""
+        if not len(seen.frames) or (onset_frame is not None and np.isnan(seen.radicle_px).all()):
             return None
         lengths_mm = seen.radicle_px * self.mm_per_px[np.searchsorted(self.frames, seen.frames)]
         onset = None if onset_frame is None else int(np.searchsorted(seen.frames, onset_frame))
@@ -46,14 +46,15 @@ class Ruler:
         length_mm, width_mm = self._size_mm(seen, hours)
         if growth is None:
             return Vigour(length_mm, width_mm, np.full(len(hours), np.nan))
-        below = growth.followed if growth.reached is None else growth.reached
+        short_h = hours[: growth.reached][growth.telling[: growth.reached]]
         rate = growth.rate_mm_per_h
         return Vigour(
             length_mm,
             width_mm,
-            growth.lengths_mm.round(2),
+            # Among other roots, not even a length of 0 can be vouched for.
+            np.where(seen.unclear, np.nan, growth.lengths_mm.round(2)),
             growth_mm_per_h=None if rate is None else round(rate, 3),
-            last_short_h=float(hours[below - 1]) if below else None,
+            last_short_h=float(short_h[-1]) if len(short_h) else None,
             reached_length_h=None if growth.reached is None else float(hours[growth.reached]),
         )
 

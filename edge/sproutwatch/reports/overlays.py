@@ -1,8 +1,9 @@
-"""A dish as one frame shows it, with each seed's call drawn on."""
+"""A dish as one picture shows it, with each seed's call drawn on."""
 
 import cv2
 import numpy as np
 
+from sproutwatch.detections import Detections
 from sproutwatch.pipeline.results import DishResult, SeedResult
 from sproutwatch.vision.dish_track import Visit
 from sproutwatch.vision.dishes import cut_window
@@ -10,7 +11,10 @@ from sproutwatch.vision.outlines import shrink
 
 # Okabe and Ito's colours, which colour-blind readers tell apart; line weight differs too.
 GERMINATED_RGB, UNGERMINATED_RGB, EXCLUDED_RGB = (86, 180, 233), (230, 159, 0), (170, 170, 170)
+_TRACE_RGB = (213, 94, 0)
 _WINDOW_RADII = 2.08
+_LEAST_SIDE_FOR_LENGTHS_PX = 480
+_SUBPIXEL_BITS = 4
 
 
 def annotate_dish(
@@ -31,12 +35,37 @@ def annotate_dish(
 def _draw_seed(picture: np.ndarray, seed: SeedResult, frame: int, xyxy: np.ndarray) -> None:
     germinated = seed.onset_frame is not None and frame >= seed.onset_frame
     colour = EXCLUDED_RGB if seed.excluded else GERMINATED_RGB if germinated else UNGERMINATED_RGB
+    label = f"{seed.number}{'?' if germinated and 'provisional' in seed.flags else ''}"
+    [radicle_mm] = seed.vigour.radicle_mm[seed.observations.frames == frame]
+    if radicle_mm > 0 and picture.shape[0] >= _LEAST_SIDE_FOR_LENGTHS_PX:
+        label += f": {radicle_mm:.1f} mm"
+    _draw_box(picture, xyxy, colour, germinated, label)
+
+
+def annotate_detections(rgb: np.ndarray, seeds: Detections) -> np.ndarray:
+    """One picture's own calls, with each radicle as the model traced and measured it."""
+    picture = rgb.copy()
+    for row, germinated in enumerate(seeds.germinated.tolist()):
+        measured = germinated and np.isfinite(seeds.radicle_px[row])
+        colour = GERMINATED_RGB if germinated else UNGERMINATED_RGB
+        label = f"{seeds.radicle_px[row]:.0f} px" if measured else ""
+        _draw_box(picture, seeds.xyxy[row], colour, germinated, label)
+        if measured:
+            line = np.round((seeds.radicle_xy[row] - 0.5) * 2**_SUBPIXEL_BITS).astype(np.int32)
+            cv2.polylines(picture, [line], False, _TRACE_RGB, 1, cv2.LINE_AA, _SUBPIXEL_BITS)
+    return picture
+
+
+def _draw_box(
+    picture: np.ndarray, xyxy: np.ndarray, colour: tuple[int, ...], germinated: bool, label: str
+) -> None:
     left, top, right, bottom = xyxy.round().astype(int).tolist()
     cv2.rectangle(
         picture, (left, top), (right, bottom), colour, 2 if germinated else 1, cv2.LINE_AA
     )
-    unsure = germinated and "provisional" in seed.flags
-    label, size = f"{seed.number}{'?' if unsure else ''}", max(picture.shape[0] / 1300, 0.35)
+    if not label:
+        return
+    size = float(np.clip(picture.shape[0] / 1300, 0.35, 0.7))
     (width, height), _ = cv2.getTextSize(label, cv2.FONT_HERSHEY_SIMPLEX, size, 1)
     cv2.rectangle(picture, (left, top - height - 3), (left + width + 3, top), colour, -1)
     cv2.putText(

@@ -6,10 +6,22 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from sproutwatch.scenes.paint import blur, direction, fill, flat, noise, ramp, shade, stroke, tint
+from sproutwatch.scenes.paint import (
+    blur,
+    direction,
+    fill,
+    flat,
+    hsv,
+    noise,
+    ramp,
+    shade,
+    stroke,
+    tint,
+)
 from sproutwatch.scenes.species import Species
 
 OUTLINE_POINTS = 72
+_BRISTLE_PX = 6
 _WHITE = np.ones(3, np.float32)
 
 
@@ -33,7 +45,9 @@ def draw_body(rng: Generator, species: Species, light_rad: float) -> Body:
     outline_xy = _outline(rng, species)
     length_px, width_px = np.ptp(outline_xy, axis=0)
     scale = 2.0 if length_px < 45 else 1.0
-    reach_xy = np.array([length_px * (0.5 + species.awn), width_px / 2]) * scale + 3
+    beyond = max(species.awn, species.stalk)
+    reach_xy = np.array([length_px * (0.5 + beyond), width_px / 2]) * scale + 3
+    reach_xy += _BRISTLE_PX * (species.bristles > 0)
     size_wh = (2 * int(reach_xy[0]) + 1, 2 * int(reach_xy[1]) + 1)
     middle_xy = (np.array(size_wh) - 1) / 2
     alpha = fill(size_wh, outline_xy * scale + middle_xy)
@@ -42,7 +56,10 @@ def draw_body(rng: Generator, species: Species, light_rad: float) -> Body:
     u, v = np.meshgrid(along.astype(np.float32), across.astype(np.float32))
     colour = _coat(rng, species, u, v, width_px * scale)
     _mark(rng, species, colour, u, v, width_px * scale)
+    family_rng = rng.spawn(1)[0]
+    _roughen(family_rng, species, colour, alpha, width_px * scale)
     colour = _light(rng, species, colour, alpha, light_rad, width_px * scale)
+    alpha = _append(family_rng, species, colour, alpha, outline_xy * scale + middle_xy)
     if species.awn and rng.random() < 0.8:
         end_xy = np.array([rng.choice([-1, 1]) * reach_xy[0], rng.normal(0, reach_xy[1] / 3)])
         awn = stroke(size_wh, [middle_xy + np.array([[0, 0], end_xy])])
@@ -122,6 +139,51 @@ def _mark(
         at_u, at_v, radius = rng.uniform(-0.6, 1), rng.normal(0, 0.3), rng.uniform(0.15, 0.4)
         scar = ramp(1.5 - 1.5 * ((u - at_u) ** 2 + (v - at_v) ** 2) / radius**2)
         tint(colour, species.coat * 0.35, rng.uniform(0.3, 0.9) * scar)
+
+
+def _roughen(
+    rng: Generator, species: Species, colour: np.ndarray, alpha: np.ndarray, width_px: float
+) -> None:
+    """Dry tissue that is pale right up to the outline, as a beet's cork or a pumpkin's margin."""
+    size_wh = (alpha.shape[1], alpha.shape[0])
+    straw = _straw(rng, species)
+    if species.cork:
+        knobs = noise(rng, size_wh, width_px * rng.uniform(0.1, 0.3), rng.uniform(1, 2))
+        tint(colour, straw, species.cork * ramp(knobs - 0.2))
+        tint(colour, species.coat * 0.3, species.cork * ramp(-knobs - 0.5))
+    if species.margin:
+        near_edge = ramp(2.5 * (1 - blur(alpha, max(width_px * rng.uniform(0.03, 0.12), 0.7))))
+        uneven = ramp(0.8 + 0.4 * noise(rng, size_wh, width_px))
+        tint(colour, straw, species.margin * near_edge * uneven)
+
+
+def _append(
+    rng: Generator, species: Species, colour: np.ndarray, alpha: np.ndarray, outline_xy: np.ndarray
+) -> np.ndarray:
+    """Dry parts that stand out from the outline. Returns the coverage with them."""
+    size_wh, middle_xy = (alpha.shape[1], alpha.shape[0]), outline_xy.mean(axis=0)
+    parts = np.zeros_like(alpha)
+    if species.bristles:
+        roots_xy = outline_xy[rng.integers(OUTLINE_POINTS, size=rng.integers(8, 70))]
+        outward_xy = roots_xy - middle_xy
+        outward_xy /= np.linalg.norm(outward_xy, axis=1, keepdims=True)
+        tips_xy = roots_xy + rng.normal(outward_xy, 0.35) * rng.uniform(1.5, _BRISTLE_PX * 0.8)
+        parts = species.bristles * stroke(size_wh, list(np.stack([roots_xy, tips_xy], axis=1)))
+    if species.stalk and rng.random() < 0.6:
+        length_px, width_px = np.ptp(outline_xy, axis=0)
+        from_xy = outline_xy[rng.choice([0, OUTLINE_POINTS // 2])]
+        to_xy = from_xy + (from_xy - middle_xy) * 2 * species.stalk * rng.uniform(0.3, 0.9)
+        to_xy[1] += rng.normal(0, length_px / 30)
+        thickness_px = max(int(width_px * rng.uniform(0.04, 0.18)), 1)
+        parts = np.maximum(parts, stroke(size_wh, [np.array([from_xy, to_xy])], thickness_px))
+    dry = (species.coat + hsv(30, 0.6, 0.45)) / 2 * rng.uniform(0.5, 1.25)
+    tint(colour, dry if species.stalk else _straw(rng, species), ramp(parts * 4) * (1 - alpha))
+    return np.maximum(alpha, parts)
+
+
+def _straw(rng: Generator, species: Species) -> np.ndarray:
+    pale = hsv(rng.uniform(28, 50), rng.uniform(0.2, 0.45), rng.uniform(0.7, 0.92))
+    return pale + (species.coat - pale) * rng.uniform(0.1, 0.5)
 
 
 def _light(

@@ -1,5 +1,7 @@
 """Everything in a picture that is not a seed: cloth or paper, the dish, the table, the lid."""
 
+from functools import partial
+
 import cv2
 import numpy as np
 from numpy.random import Generator
@@ -58,11 +60,7 @@ def draw_glitter(rng: Generator, size_wh: tuple[int, int]) -> np.ndarray:
 def draw_litter(rng: Generator, picture: np.ndarray) -> None:
     """Specks, lint, long glints, bubbles and pen marks: none of them is a seed or a radicle."""
     size_wh = (picture.shape[1], picture.shape[0])
-    patches = size_wh[0] * size_wh[1] / 256**2
-
-    def places(mean: float) -> np.ndarray:
-        return rng.uniform(0, size_wh, (rng.poisson(mean * patches), 2))
-
+    places = partial(_places, rng, picture)
     if rng.random() < 0.5:
         specks = [np.array([xy, xy + rng.normal(0, 0.8, 2)]) for xy in places(rng.uniform(1, 8))]
         colour = hsv(rng.uniform(0, 70), rng.uniform(0, 0.5), rng.uniform(0.1, 1))
@@ -80,12 +78,25 @@ def draw_litter(rng: Generator, picture: np.ndarray) -> None:
         ]
         coverage = stroke(size_wh, lines) * ramp(0.7 + 0.4 * noise(rng, size_wh, 8))
         tint(picture, _WHITE * rng.choice([0.1, 1, 1]), coverage * rng.uniform(0.2, 0.8))
-    if rng.random() < 0.2:
-        _draw_droplets(rng, picture, places(log_uniform(rng, 1, 30)))
-    if rng.random() < 0.12:
+    draw_drops_and_ink(rng, picture, 0.2, 0.12)
+
+
+def draw_drops_and_ink(
+    rng: Generator, picture: np.ndarray, drops_chance: float, ink_chance: float
+) -> None:
+    """On the ground before the seeds are laid, or on the lid after."""
+    if rng.random() < drops_chance:
+        _draw_droplets(rng, picture, _places(rng, picture, log_uniform(rng, 1, 30)))
+    if rng.random() < ink_chance:
         ink = hsv(rng.uniform(0, 360), rng.uniform(0, 1), rng.uniform(0.05, 0.5))
-        for xy in places(1):
+        for xy in _places(rng, picture, 1):
             _write(rng, picture, xy, rng.uniform(0.6, 2), ink, int(rng.integers(1, 5)))
+
+
+def _places(rng: Generator, picture: np.ndarray, mean: float) -> np.ndarray:
+    """`mean` random places, on average, in each square of 256 px."""
+    height, width = picture.shape[:2]
+    return rng.uniform(0, (width, height), (rng.poisson(mean * width * height / 256**2), 2))
 
 
 def draw_table(rng: Generator, size_wh: tuple[int, int], colour: np.ndarray) -> np.ndarray:

@@ -1,16 +1,17 @@
 """Single scenes for training: a window on a random dish, with exact labels."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 from numpy.random import Generator
 
 from sproutwatch.detections import Detections
-from sproutwatch.images import encode_jpeg
+from sproutwatch.images import decode_rgb, encode_jpeg
 from sproutwatch.scenes import grounds
-from sproutwatch.scenes.optics import photograph, random_optics
-from sproutwatch.scenes.paint import direction, log_uniform, tint, to_uint8
+from sproutwatch.scenes.optics import Optics, photograph, random_optics
+from sproutwatch.scenes.paint import direction, log_uniform, sometimes, tint, to_uint8
 from sproutwatch.scenes.species import Species, random_species
 from sproutwatch.scenes.sprites import Sprite, draw_sprite, label_sprites, lay_sprites, random_seed
 from sproutwatch.scenes.sprouts import MAX_RADICLE_PX
@@ -34,8 +35,11 @@ def random_scene(
     rng = np.random.default_rng(seed)
     species = species or random_species(rng)
     wetness = random_wetness(rng)
+    if species.length_px < 40 and rng.random() < 0.4:  # a small seed lies deep in the water
+        slant = rng.uniform(0.35, 1)
+        wetness = replace(wetness, meniscus=rng.uniform(0.5, 1), meniscus_slant=slant)
     picture, in_dish = dish_background(rng, side_px, species, wetness.glint_colour)
-    longest_px = log_uniform(rng, 20, MAX_RADICLE_PX) if rng.random() < 0.6 else 12
+    longest_px = log_uniform(rng, 35, MAX_RADICLE_PX) if rng.random() < 0.65 else 12
     sprites = [
         draw_sprite(
             random_seed(rng, species, centre_xy, wetness.light_rad),
@@ -48,10 +52,23 @@ def random_scene(
     lay_sprites(picture, sprites)
     if rng.random() < 0.15:
         grounds.draw_reflection(rng, picture)
-    jpeg = encode_jpeg(
-        photograph(rng, to_uint8(picture), random_optics(rng)), int(rng.integers(55, 98))
-    )
-    return Scene(jpeg, label_sprites(sprites), sprites)
+    grounds.draw_drops_and_ink(rng, picture, 0.1, 0.04)
+    rgb = _enlarge_from_fewer_pixels(rng, to_uint8(picture), random_optics(rng), species)
+    return Scene(encode_jpeg(rgb, int(rng.integers(55, 98))), label_sprites(sprites), sprites)
+
+
+def _enlarge_from_fewer_pixels(
+    rng: Generator, rgb: np.ndarray, optics: Optics, species: Species
+) -> np.ndarray:
+    """The photograph, which some cameras take with fewer pixels than a crop has."""
+    zoom = min(sometimes(rng, 0.2, 1.2, 2.5), species.length_px / 14)
+    if zoom <= 1:
+        return photograph(rng, rgb, optics)
+    size_wh = rgb.shape[1::-1]
+    small = cv2.resize(rgb, [round(side / zoom) for side in size_wh], interpolation=cv2.INTER_AREA)
+    small = photograph(rng, small, replace(optics, blur_px=optics.blur_px * 0.6))
+    small = decode_rgb(encode_jpeg(small, int(rng.integers(65, 98))), "scene")
+    return cv2.resize(small, size_wh, interpolation=cv2.INTER_CUBIC)
 
 
 def scatter(
@@ -96,8 +113,12 @@ def dish_background(
 
 
 def _layout(rng: Generator, side_px: int, species: Species) -> list[np.ndarray]:
-    if rng.random() < 0.03:
+    kind = rng.random()
+    if kind < 0.03:
         return []
+    if kind < 0.1 and side_px <= 256:  # sown from edge to edge, which must not pass for a weave
+        spacing_px = max(species.length_px / species.aspect**0.4 * log_uniform(rng, 0.85, 1.5), 12)
+        return scatter(rng, rng.uniform(3, side_px - 3, (2000, 2)), 220, spacing_px)
     count = int(rng.integers(4, 17) * max(side_px / 256, 1))
     inset_px = species.length_px * 0.3
     candidates_xy = rng.uniform(inset_px, side_px - inset_px, (count * 8, 2))
@@ -109,10 +130,10 @@ def _layout(rng: Generator, side_px: int, species: Species) -> list[np.ndarray]:
 
 
 def _radicle_px(rng: Generator, species: Species, longest_px: float) -> float:
-    """Half the seeds have germinated, many of them only just, since those are the hard ones."""
-    least_px = 1.2 + 0.012 * species.length_px
-    if rng.random() < 0.5:
+    """Most seeds have germinated, many of them only just, since those are the hard ones."""
+    least_px = 1.0
+    if rng.random() < 0.42:
         return 0
-    if rng.random() < 0.35:
-        return rng.uniform(least_px, longest_px)
+    if rng.random() < 0.5:
+        return rng.uniform(least_px, min(longest_px, 130))
     return log_uniform(rng, least_px, longest_px)

@@ -1,6 +1,6 @@
 """What the seeds of one dish have in common, drawn at random over a range wider than nature's."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
@@ -42,6 +42,16 @@ class Species:
     extra_roots: int
     shoot: bool
     shoot_colour: np.ndarray
+    # What some families have. Drawn apart from the rest, so that adding one changes no other.
+    cork: float = 0
+    margin: float = 0
+    bristles: float = 0
+    stalk: float = 0
+    gape: float = 0
+    root_hug: float = 0
+    root_tint: float = 0
+    root_outline: float = 0
+    cotyledons: bool = False
 
 
 def random_species(rng: Generator, length_px: float | None = None) -> Species:
@@ -52,7 +62,7 @@ def random_species(rng: Generator, length_px: float | None = None) -> Species:
     coat = _coat_colour(rng)
     lumpy = rng.random() < 0.22
     at_tip = rng.random() < 0.7
-    return Species(
+    species = Species(
         length_px=length_px,
         aspect=aspect,
         squareness=rng.uniform(1.7, 2.7),
@@ -82,8 +92,27 @@ def random_species(rng: Generator, length_px: float | None = None) -> Species:
         root_hairs=sometimes(rng, 0.25, 0.15, 0.6),
         extra_roots=int(sometimes(rng, 0.2, 1, 4)),
         shoot=rng.random() < 0.4,
-        shoot_colour=_root_colour(rng) if rng.random() < 0.6 else _leaf_colour(rng),
+        shoot_colour=_root_colour(rng) if rng.random() < 0.6 else leaf_colour(rng),
     )
+    return _with_family_traits(rng.spawn(1)[0], species, lumpy)
+
+
+def _with_family_traits(rng: Generator, species: Species, lumpy: bool) -> Species:
+    species = replace(
+        species,
+        cork=sometimes(rng, 0.6 if lumpy else 0.06, 0.2, 0.8),
+        margin=sometimes(rng, 0.1, 0.2, 0.7),
+        bristles=sometimes(rng, 0.1, 0.3, 0.8),
+        stalk=sometimes(rng, 0.12, 0.08, 0.3),
+        gape=sometimes(rng, 0.4, 0.1, 1),
+        root_hug=sometimes(rng, 0.2 if species.aspect < 2 else 0, 0.2, 1),
+        root_tint=sometimes(rng, 0.4, 0.2, 0.8),
+        root_outline=sometimes(rng, 0.25, 0.15, 0.5),
+        cotyledons=rng.random() < 0.15,
+    )
+    # A thin root that curves round its seed looks just like the meniscus, which is far commoner.
+    thin = species.root_width * species.length_px / species.aspect < 5
+    return replace(species, root_hug=0) if thin else species
 
 
 def _coat_colour(rng: Generator) -> np.ndarray:
@@ -104,5 +133,5 @@ def _root_colour(rng: Generator) -> np.ndarray:
     return hsv(rng.uniform(35, 95), saturation, rng.uniform(0.78, 1))
 
 
-def _leaf_colour(rng: Generator) -> np.ndarray:
+def leaf_colour(rng: Generator) -> np.ndarray:
     return hsv(rng.uniform(55, 115), rng.uniform(0.35, 0.8), rng.uniform(0.45, 0.85))

@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from sproutwatch.experiment import DEFAULT_GRID, cell_name
 from sproutwatch.scenes import grounds
-from sproutwatch.scenes.optics import photograph, random_optics
+from sproutwatch.scenes.optics import Optics, photograph, random_optics
 from sproutwatch.scenes.paint import hsv, tint, to_uint8
 from sproutwatch.scenes.single import scatter
 from sproutwatch.scenes.species import Species, random_species
@@ -104,13 +104,15 @@ class Stay:
 class Rig:
     """Starts with a sown dish in every cell; change `stays` to script what happens to them."""
 
-    def __init__(self, seed: int = 0, grid: tuple[int, int] = DEFAULT_GRID) -> None:
+    def __init__(
+        self, seed: int = 0, grid: tuple[int, int] = DEFAULT_GRID, optics: Optics | None = None
+    ) -> None:
         self._seed = seed
         rng = np.random.default_rng(seed)
         self.size_wh = (grid[0] * 648, grid[1] * 648)
         table_colour = hsv(rng.uniform(30, 55), rng.uniform(0.1, 0.4), rng.uniform(0.55, 0.8))
         self._table = to_uint8(grounds.draw_table(rng, self.size_wh, table_colour))
-        self._optics = replace(random_optics(rng), blur_px=0.6, noise=0.006)
+        self._optics = optics or replace(random_optics(rng), blur_px=0.6, noise=0.006)
         self.centres_xy = {
             cell_name(column, row): np.array(self.size_wh) / 2
             + (np.array([column, row]) - (np.array(grid) - 1) / 2) * _PITCH_PX

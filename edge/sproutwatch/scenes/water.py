@@ -23,6 +23,7 @@ class Wetness:
     halo_px: float
     halo_colour: np.ndarray
     mould: float
+    meniscus_slant: float = 0.35
 
 
 def random_wetness(rng: Generator) -> Wetness:
@@ -40,7 +41,7 @@ def random_wetness(rng: Generator) -> Wetness:
         halo=sometimes(rng, 0.4, 0.1, 0.5),
         halo_px=rng.uniform(2, 9),
         halo_colour=stain if rng.random() < 0.65 else slime,
-        mould=sometimes(rng, 0.05, 0.2, 0.6),
+        mould=sometimes(rng, 0.08, 0.2, 0.6),
     )
 
 
@@ -80,6 +81,7 @@ def _meniscus(rng: Generator, distance_px: np.ndarray, wetness: Wetness) -> np.n
     arc = wetness.meniscus_arc * rng.uniform(0.6, 1.3)
     # The line may close in on the seed at one end, where it is most like a radicle.
     sideways = outward_x * light_y - outward_y * light_x
-    gap_px = wetness.meniscus_gap_px * (rng.uniform(0.7, 1.2) + rng.normal(0, 0.35) * sideways)
+    gap = rng.uniform(0.7, 1.2) + rng.normal(0, wetness.meniscus_slant) * sideways
+    gap_px = wetness.meniscus_gap_px * gap
     line = np.exp(-(((distance_px - np.minimum(gap_px, 11)) / wetness.meniscus_width_px) ** 2))
     return wetness.meniscus * rng.uniform(0.5, 1) * line * ramp((facing - 1 + arc) / arc * 2)

@@ -11,7 +11,8 @@ FORMAT_VERSION = 1
 MAX_SEEDS = 1000
 DISH_CROP_PX = 624
 OUTPUTS = ("boxes", "scores", "class_scores", "body_boxes")
-RADICLE_OUTPUT = "radicle_px"
+# A radicle's length, the error to expect of that, and points along it.
+RADICLE_OUTPUTS = ("radicle_px", "radicle_error_px", "radicle_xy")
 # For each box, the chance that a point in it shows the seed, and that the seed lies there at all.
 MASKS_OUTPUT = "masks"
 GIRTH_PX = 36.0

@@ -17,7 +17,7 @@ from sproutwatch.vision.card import (
     MASKS_OUTPUT,
     MAX_SEEDS,
     OUTPUTS,
-    RADICLE_OUTPUT,
+    RADICLE_OUTPUTS,
     ModelCard,
     Task,
 )
@@ -28,6 +28,8 @@ SHIPPED_MODEL = Path(__file__).parent.parent / "models" / "germination.onnx"
 SHIPPED_MEASURING_MODEL = SHIPPED_MODEL.with_name("measuring.onnx")
 MAX_INPUT_MEGAPIXELS = 13
 _LEAST_SCORE = 0.05
+# A faint or tangled root gets no length, rather than one that the model expects to be this far off.
+_MOST_RADICLE_ERROR_PX, _MOST_RADICLE_ERROR_SHARE = 4.0, 0.1
 
 
 class Model:
@@ -95,9 +97,8 @@ class Model:
         boxes += self.card.box_pad_px * np.array([-1, -1, 1, 1], np.float32)
         limits = np.array([width, height, width, height], np.float32)
         germinated_p = class_scores[:, 1] / np.maximum(scores, 1e-9)
-        radicle_px = named.get(RADICLE_OUTPUT, np.full_like(scores, np.nan))
         found = Detections(
-            boxes.clip(0, limits), bodies.clip(0, limits), scores, germinated_p, radicle_px
+            boxes.clip(0, limits), bodies.clip(0, limits), scores, germinated_p, *_radicles(named)
         )
         in_picture = ((bodies[:, :2] + bodies[:, 2:]) / 2 < (width, height)).all(axis=1)
         return found[in_picture & (scores >= _LEAST_SCORE)]
@@ -116,10 +117,20 @@ class Model:
         return dict(zip(self._outputs, self._session.run(None, {"image": batch}), strict=True))
 
 
+def _radicles(named: dict[str, np.ndarray]) -> tuple[np.ndarray, ...]:
+    if RADICLE_OUTPUTS[0] not in named:
+        return (np.full_like(named["scores"], np.nan),)
+    radicle_px, error_px, radicle_xy = (named[name] for name in RADICLE_OUTPUTS)
+    doubted = error_px > _MOST_RADICLE_ERROR_PX + _MOST_RADICLE_ERROR_SHARE * radicle_px
+    return np.where(doubted, np.nan, radicle_px), radicle_xy
+
+
 def pad_for_model(rgb: np.ndarray, multiple_px: int) -> np.ndarray:
     """A batch of one picture, extended right and down to a size that the strides divide."""
     below, right = (max(-side % multiple_px, 2 * multiple_px - side) for side in rgb.shape[:2])
-    return cv2.copyMakeBorder(rgb, 0, below, 0, right, cv2.BORDER_REPLICATE)[None]
+    if below or right:
+        rgb = cv2.copyMakeBorder(rgb, 0, below, 0, right, cv2.BORDER_REPLICATE)
+    return rgb[None]
 
 
 def _read_card(session: Session, path: Path, task: Task) -> ModelCard:

@@ -19,6 +19,12 @@ class Observations(NamedTuple):
     xyxy: np.ndarray
     body_xyxy: np.ndarray
 
+    @property
+    def unclear(self) -> np.ndarray:
+        """Where the model could not tell how long a root is, though it does give lengths."""
+        doubted = np.isnan(self.radicle_px)
+        return doubted & ~doubted.all()
+
 
 class SeedTrack:
     """`place` is in the dish's own coordinates; `born` and `seen` count the dish's good looks."""

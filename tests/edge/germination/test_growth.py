@@ -16,7 +16,7 @@ def test_rate_and_time_to_the_set_length_ignore_noise_before_the_onset():
 
 def test_one_wild_frame_changes_nothing_much():
     fitted = growth(0, 0, 0.5, 0.7, 12, 1.1, 1.3, 1.5, 2.4, 2.8)
-    assert (fitted.reached, fitted.followed) == (8, 10)
+    assert fitted.reached == 8 and np.isfinite(fitted.lengths_mm).all()
 
 
 @pytest.mark.parametrize("later_mm", [(11, 12, 9, 8), (3, 3, 9, 9)])
@@ -24,6 +24,14 @@ def test_a_root_that_is_too_long_or_seems_to_shrink_has_no_length_from_then_on(l
     fitted = growth(0, 0, 1, 4, 7, 8, *later_mm)
     assert np.isnan(fitted.lengths_mm).tolist() == [False] * 6 + [True] * 4
     assert fitted.reached == 3
+
+
+def test_doubted_lengths_stay_empty_and_say_nothing_of_the_set_length():
+    fitted = growth(np.nan, 0, 0.5, 1.5, np.nan, np.nan, 4.5, np.nan)
+    np.testing.assert_equal(fitted.lengths_mm, [0, 0, 0.5, 1.5, np.nan, np.nan, 4.5, np.nan])
+    assert (fitted.reached, fitted.rate_mm_per_h) == (6, pytest.approx(0.5))
+    assert fitted.telling.tolist() == [True] * 4 + [False] * 2 + [True] * 2
+    assert growth(0, 0, np.nan, np.nan).telling.tolist() == [True, True, False, False]
 
 
 def test_a_root_that_outgrew_the_limit_in_a_gap_has_reached_the_length():

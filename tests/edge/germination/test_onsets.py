@@ -37,8 +37,24 @@ def test_daily_pictures_do_not_take_the_radicle_for_the_baseline():
 
 
 def test_wavering_evidence_is_less_certain():
-    wavering = onset(*[-5] * 8, *[1, -2] * 6, *[5] * 4)
-    assert wavering.confidence < 0.7 < 0.95 < onset(*[-5] * 12, *[5] * 12).confidence
+    courses = [-2] * 8 + [1, 0] * 8, [-5] * 8 + [1, -2] * 6 + [5] * 4, [-5] * 12 + [5] * 12
+    faint, wavering, plain = (
+        find_onset(np.arange(24) * 2.0, np.array(course, float)).confidence for course in courses
+    )
+    assert faint < 0.7 < wavering < 0.9 < 0.95 < plain
+
+
+def test_more_pictures_of_the_same_course_are_no_more_certain():
+    course = np.array([-4.0] * 6 + [-1, 0, 1, 0, 2, 3, 3, 3])
+    sparse = find_onset(np.arange(14) * 2.0, course)
+    dense = find_onset(np.arange(56) / 2, course.repeat(4))
+    assert dense.confidence == pytest.approx(sparse.confidence, abs=0.1)
+
+
+def test_a_radicle_that_is_lost_in_a_tangle_still_counts():
+    hours, logits = np.arange(20) * 2.0, np.array([-4.0] * 6 + [2, 6, 6] + [-2] * 11)
+    assert find_onset(hours, logits).index is None
+    assert find_onset(hours, logits, unclear=hours > 16).index == 6
 
 
 def test_a_faint_rise_dates_the_onset_only_if_a_radicle_follows_it():

@@ -1,5 +1,7 @@
 import numpy as np
+import pytest
 
+from benchmarks.frozen_set import time_lapse
 from sproutwatch.detections import BOX_MARGIN_PX
 from sproutwatch.scenes.single import random_scene
 from sproutwatch.scenes.timelapse import Dish, Rig
@@ -33,3 +35,12 @@ def test_a_radicle_shows_at_its_onset_and_grows():
     sown = next(sown for sown in Dish(np.random.default_rng(0)).seeds if sown.onset_h)
     lengths_px = [sown.radicle_px(sown.onset_h + after_h) for after_h in (-0.1, 0, 5)]
     assert 0 == lengths_px[0] < lengths_px[1] < lengths_px[2]
+
+
+@pytest.mark.parametrize(
+    ("number", "mean", "spread"), [(0, 116.56, 39.42), (4, 119.59, 26.32), (7, 156.96, 20.46)]
+)
+def test_the_frozen_time_lapses_have_not_changed(number, mean, spread):
+    rig, step_h, _ = time_lapse(number)
+    rgb = rig.frame(20 * step_h)
+    assert (rgb.mean(), rgb.std()) == pytest.approx((mean, spread), abs=0.03)

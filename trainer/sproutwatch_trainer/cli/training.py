@@ -47,9 +47,6 @@ def fit(
     context: typer.Context,
     data: options.Data,
     out: options.Run,
-    gauge_steps: Annotated[
-        int | None, typer.Option(min=0, help="Steps of the head that measures radicles.")
-    ] = None,
     learning_rate: Annotated[float | None, typer.Option(help="At its peak.")] = None,
     dropout: Annotated[float, typer.Option(min=0, max=0.9)] = Recipe.dropout,
     hold_out: Annotated[

@@ -26,11 +26,13 @@ def write_coco(
 
 def _annotation(labels: Detections, row: int) -> dict[str, Any]:
     bbox, radicle_px = _xywh(labels.xyxy[row]), float(labels.radicle_px[row])
+    path_xy = labels.radicle_xy[row].astype(float)
     return {
         "category_id": int(labels.germinated[row]) + 1,
         "bbox": bbox,
         "body_bbox": _xywh(labels.body_xyxy[row]),
         "radicle_px": None if np.isnan(radicle_px) else round(radicle_px, 2),
+        "radicle_xy": path_xy.round(1).ravel().tolist() if np.isfinite(path_xy).all() else None,
         "area": round(bbox[2] * bbox[3], 1),
         "segmentation": [],
         "iscrowd": 0,

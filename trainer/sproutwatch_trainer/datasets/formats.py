@@ -21,7 +21,7 @@ from supervision import xywh_to_xyxy
 from supervision.dataset.formats.pascal_voc import detections_from_xml_obj
 from supervision.dataset.formats.yolo import yolo_annotations_to_detections
 
-from sproutwatch.detections import Detections
+from sproutwatch.detections import RADICLE_POINTS, Detections
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.images import PICTURE_SUFFIXES, read_rgb
 from sproutwatch_trainer.datasets.checking import checked_labels
@@ -119,6 +119,7 @@ class LabelledFolder:
             [is_germinated(coco.cats[row["category_id"]]["name"]) for row in rows],
             _xyxy([row.get("body_bbox", row["bbox"]) for row in rows]),
             [row.get("radicle_px") for row in rows],
+            [np.resize(row.get("radicle_xy") or np.nan, (RADICLE_POINTS, 2)) for row in rows],
         )
         picture = self._picture(path, _named(image))
         sample = self._sample(picture, labels, (image.get("width"), image.get("height")))

@@ -2,14 +2,14 @@
 
 import multiprocessing
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import cv2
-import numpy as np
 
-from sproutwatch.detections import BOX_MARGIN_PX, Detections
+from sproutwatch.detections import Detections
 from sproutwatch.scenes.single import random_scene
 from sproutwatch.scenes.species import Species
 from sproutwatch_trainer.datasets.coco import write_coco
@@ -55,6 +55,4 @@ def _write_scene(
     image = save_scene(out, scene.jpeg, seed, index, (side_px, side_px))
     labels = scene.labels
     xyxy, body_xyxy = labels.xyxy.clip(0, side_px), labels.body_xyxy.clip(0, side_px)
-    cut_off = (np.abs(xyxy - labels.xyxy) > BOX_MARGIN_PX).any(axis=1)
-    radicle_px = np.where(cut_off & labels.germinated, np.nan, labels.radicle_px)
-    return image, Detections.from_labels(xyxy, labels.germinated, body_xyxy, radicle_px)
+    return image, replace(labels, xyxy=xyxy, body_xyxy=body_xyxy)

@@ -146,7 +146,7 @@ def _predicted_course(frames: list[Frame], model: Model) -> Course:
         look = look_at(rgb, model, _ONE_DISH) if shows_rim else _look_without_rim(rgb, model)
         bench.update(number, elapsed_h * HOUR_S, look)
     tracks = [seed.observations() for dish in bench.dishes.values() for seed in dish.roster.seeds]
-    onsets = [(track, find_onset(hours[track.frames], track.logits).index) for track in tracks]
+    onsets = [(t, find_onset(hours[t.frames], t.logits, t.unclear).index) for t in tracks]
     return Course(len(tracks), [hours[track.frames[at]] for track, at in onsets if at is not None])
 
 

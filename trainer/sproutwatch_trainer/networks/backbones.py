@@ -31,6 +31,9 @@ class EdgeBackbone(nn.Module):
     anchor_aspects: tuple[float, ...] = (1.0,)
     head_width = 192
     size_multiple_px = 16
+    takes_halved = False
+    # The last MobileNet stage that is kept, and its width.
+    last_stage, last_width = 4, 112
 
     def __init__(self, pretrained: bool) -> None:
         super().__init__()
@@ -38,12 +41,14 @@ class EdgeBackbone(nn.Module):
         self.mean_and_std = _mean_and_std(network)
         stages = list(network.get_submodule("blocks").children())
         stem = [network.get_submodule(name) for name in ("conv_stem", "bn1")]
-        self.body = nn.ModuleList([nn.Sequential(*stem, *stages[:3]), nn.Sequential(*stages[3:5])])
+        late = stages[3 : self.last_stage + 1]
+        self.body = nn.ModuleList([nn.Sequential(*stem, *stages[:3]), nn.Sequential(*late)])
         for layer in self.body.modules():
             depthwise = isinstance(layer, nn.Conv2d) and layer.groups > 1
             if depthwise and (layer.stride, layer.kernel_size) != ((1, 1), (3, 3)):
                 layer.__class__ = _Fp32OnCpu
-        self.lateral = nn.ModuleList(nn.Conv2d(width, self.out_channels, 1) for width in (40, 112))
+        widths = (40, self.last_width)
+        self.lateral = nn.ModuleList(nn.Conv2d(width, self.out_channels, 1) for width in widths)
         self.fuse = nn.Sequential(
             nn.Conv2d(self.out_channels, self.out_channels, 3, padding=1, bias=False),
             nn.BatchNorm2d(self.out_channels),
@@ -57,10 +62,13 @@ class EdgeBackbone(nn.Module):
 
 
 class SlimBackbone(EdgeBackbone):
-    """The same network on a picture of half the size, at a third of the cost.
+    """A stage less of the same network, on a picture of half the size, at a fifth of the cost.
 
     It only has to find the seeds: the second look judges them on the picture's own pixels.
     """
+
+    last_stage, last_width = 3, 80
+    takes_halved = True
 
     def __init__(self, pretrained: bool) -> None:
         super().__init__(pretrained)
@@ -68,7 +76,7 @@ class SlimBackbone(EdgeBackbone):
 
     def forward(self, pixels: Tensor) -> dict[str, Tensor]:
         *early, late = self.body[0].children()
-        finest = functional.avg_pool2d(pixels, 2)
+        finest = pixels
         for layer in early:
             finest = layer(finest)
         fine = late(finest)
@@ -86,6 +94,7 @@ class PyramidBackbone(nn.Module):
     anchor_aspects = (0.5, 1.0, 2.0)
     head_width = 1024
     size_multiple_px = 32
+    takes_halved = False
 
     def __init__(self, timm_name: str, pretrained: bool) -> None:
         super().__init__()

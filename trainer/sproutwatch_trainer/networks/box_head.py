@@ -13,6 +13,8 @@ from torchvision.models.detection._utils import BalancedPositiveNegativeSampler,
 from torchvision.models.detection.faster_rcnn import TwoMLPHead
 from torchvision.ops import MultiScaleRoIAlign, box_iou
 
+from sproutwatch_trainer.networks.backbones import Backbone, SlimBackbone
+
 _POOLED_PX = 7
 _ROIS_A_PICTURE = 40
 
@@ -20,13 +22,17 @@ _ROIS_A_PICTURE = 40
 class Target(NamedTuple):
     """One row a seed. A class or a length that is not known is NaN, and teaches nothing.
 
+    `exact` is 1 where a radicle is a scene's truth, and 0 where it is a model's own estimate.
     `outlines_xy`, visible then whole, and `kinds` are for a mask head, and else hold nothing.
     """
 
     xyxy: Tensor
     body_xyxy: Tensor
     germinated: Tensor
+    class_weights: Tensor
+    exact: Tensor
     radicle_px: Tensor
+    radicle_xy: Tensor
     outlines_xy: Tensor
     kinds: Tensor
 
@@ -38,19 +44,21 @@ class Verdicts(NamedTuple):
     whole_deltas: Tensor
 
 
-def class_loss(logits: Tensor, wanted: Tensor) -> Tensor:
+def class_loss(logits: Tensor, wanted: Tensor, weights: Tensor | None = None) -> Tensor:
     known = ~wanted.isnan()
     loss = functional.binary_cross_entropy_with_logits(
-        logits[known], wanted[known], reduction="sum"
+        logits[known], wanted[known], None if weights is None else weights[known], reduction="sum"
     )
     return loss / known.sum().clamp(min=1)
 
 
 class BoxHead(nn.Module):
-    def __init__(self, levels: int, channels: int, width: int, dropout: float) -> None:
+    def __init__(self, backbone: Backbone, dropout: float) -> None:
         super().__init__()
-        self.pool = MultiScaleRoIAlign([str(level) for level in range(levels)], _POOLED_PX, 2)
-        self.mlp = TwoMLPHead(channels * _POOLED_PX**2, width)
+        levels, width = [str(n) for n in range(len(backbone.strides_px))], backbone.head_width
+        samples_a_bin = 1 if isinstance(backbone, SlimBackbone) else 2
+        self.pool = MultiScaleRoIAlign(levels, _POOLED_PX, samples_a_bin)
+        self.mlp = TwoMLPHead(backbone.out_channels * _POOLED_PX**2, width)
         self.dropout = nn.Dropout(dropout)
         self.predict = nn.Linear(width, 10)
         nn.init.normal_(self.predict.weight, std=0.01)

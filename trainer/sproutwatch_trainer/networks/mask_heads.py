@@ -13,7 +13,6 @@ from torchvision.ops import MultiScaleRoIAlign, box_iou
 
 from sproutwatch.detections import BOX_MARGIN_PX
 from sproutwatch_trainer.networks.box_head import Target, class_loss
-from sproutwatch_trainer.networks.second_look import convolution, sample_grid
 
 MASK_LOSS_WEIGHT = 2.0
 _SEEDS_A_PICTURE, _MISTAKES_A_PICTURE = 13, 3
@@ -73,12 +72,12 @@ class PixelMaskHead(MaskHead):
         super().__init__()
         widths = (16, 32, 64)
         self.down = nn.ModuleList(
-            nn.Sequential(*convolution(wide_in, wide, stride=2), *convolution(wide, wide))
+            nn.Sequential(*_convolution(wide_in, wide, stride=2), *_convolution(wide, wide))
             for wide_in, wide in zip((4, *widths), widths, strict=False)
         )
-        self.middle = nn.Sequential(*convolution(64, 64), *convolution(64, 64))
+        self.middle = nn.Sequential(*_convolution(64, 64), *_convolution(64, 64))
         self.narrow = nn.ModuleList([nn.Conv2d(64, 32, 1), nn.Conv2d(32, 16, 1)])
-        self.up = nn.ModuleList(nn.Sequential(*convolution(wide, wide)) for wide in (32, 16))
+        self.up = nn.ModuleList(nn.Sequential(*_convolution(wide, wide)) for wide in (32, 16))
         self.predict = nn.Sequential(nn.Conv2d(16, 8, 3, padding=1), nn.PixelShuffle(2))
         self.classify = nn.Linear(2 * 64 + 3, 1 + classes)
         self.register_buffer("steps", (torch.arange(_SAMPLES) + 0.5) / _SAMPLES, persistent=False)
@@ -102,7 +101,7 @@ class PixelMaskHead(MaskHead):
     def _crop(self, pixels: Tensor, xyxy: Tensor) -> Tensor:
         xs = xyxy[:, 0:1] + (xyxy[:, 2:3] - xyxy[:, 0:1]) * self.steps
         ys = xyxy[:, 1:2] + (xyxy[:, 3:4] - xyxy[:, 1:2]) * self.steps
-        strip = sample_grid(pixels, xs, ys)
+        strip = _sample_grid(pixels, xs, ys)
         return strip.reshape(3, -1, _SAMPLES, _SAMPLES).transpose(0, 1)
 
     def _bullseye(self, xyxy: Tensor) -> Tensor:
@@ -133,3 +132,21 @@ def rasterise(outlines_xy: Tensor, xyxy: Tensor, side: int) -> Tensor:
     codes = coco_masks.frPyObjects(polygons.tolist(), 2 * side, 2 * side)
     masks = torch.from_numpy(np.ascontiguousarray(coco_masks.decode(codes).T)).to(xyxy)
     return functional.avg_pool2d(masks, 2).transpose(1, 2).reshape(-1, 2, side, side)
+
+
+def _sample_grid(pixels: Tensor, xs_px: Tensor, ys_px: Tensor) -> Tensor:
+    """One picture at each row's square grid of places, as squares stacked in one tall strip."""
+    side = int(xs_px.shape[1])
+    xs, ys = _grid_places(xs_px, pixels.shape[3]), _grid_places(ys_px, pixels.shape[2])
+    grid = torch.stack([xs[:, None].expand(-1, side, -1), ys[..., None].expand(-1, -1, side)], 3)
+    return functional.grid_sample(pixels, grid.reshape(1, -1, side, 2), align_corners=False)
+
+
+def _grid_places(places_px: Tensor, side_px: int) -> Tensor:
+    """Clamped here, because ONNX Runtime's own repeating of the border is several times slower."""
+    return (side_px - 0.5 - (side_px - 0.5 - places_px.clamp(min=0.5)).relu()) * 2 / side_px - 1
+
+
+def _convolution(inputs: int, outputs: int, stride: int = 1) -> list[nn.Module]:
+    layer = nn.Conv2d(inputs, outputs, 3, stride, padding=1, bias=False)
+    return [layer, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True)]

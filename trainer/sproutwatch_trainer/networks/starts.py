@@ -13,9 +13,14 @@ from sproutwatch_trainer.networks.checkpoints import (
     SHIPPED_WEIGHTS,
     load_checkpoint,
 )
-from sproutwatch_trainer.networks.radicle_gauge import RadicleGauge
 from sproutwatch_trainer.networks.rcnn import Architecture, SeedRCNN
-from sproutwatch_trainer.recipes import EDGE_BACKBONE, EDGE_BACKBONES, FRESH_STARTS, Recipe
+from sproutwatch_trainer.recipes import (
+    EDGE_BACKBONE,
+    EDGE_BACKBONES,
+    FRESH_STARTS,
+    SLIM_BACKBONE,
+    Recipe,
+)
 
 # Our module, then torchvision's. Its pyramid begins one level earlier, at stride 4.
 _COCO_MODULES = {
@@ -30,15 +35,11 @@ _COCO_MODULES = {
 
 
 def starting_network(recipe: Recipe, mask_classes: tuple[str, ...] = ()) -> SeedRCNN:
-    network = (_trained_network if recipe.fine_tunes else _new_network)(recipe, mask_classes)
-    if recipe.gauge_steps and not network.gauge:
-        network.architecture = replace(network.architecture, radicle_gauge=True)
-        network.gauge = RadicleGauge()
-    return network
+    return (_trained_network if recipe.fine_tunes else _new_network)(recipe, mask_classes)
 
 
 def _new_network(recipe: Recipe, mask_classes: tuple[str, ...]) -> SeedRCNN:
-    backbone = recipe.backbone or EDGE_BACKBONE
+    backbone = recipe.backbone or (EDGE_BACKBONE if mask_classes else SLIM_BACKBONE)
     second_look = backbone in EDGE_BACKBONES and recipe.look_steps != 0 and not mask_classes
     try:
         architecture = Architecture(backbone, second_look, recipe.dropout, mask_classes)
@@ -89,9 +90,7 @@ def _trained_network(recipe: Recipe, mask_classes: tuple[str, ...]) -> SeedRCNN:
 
 def _with_classes(trained: SeedRCNN, mask_classes: tuple[str, ...]) -> SeedRCNN:
     """A Mask R-CNN with every weight of `trained` that it has a place for."""
-    architecture = replace(
-        trained.architecture, second_look=False, radicle_gauge=False, mask_classes=mask_classes
-    )
+    architecture = replace(trained.architecture, second_look=False, mask_classes=mask_classes)
     network = SeedRCNN(architecture, pretrained=False)
     shapes = {name: value.shape for name, value in network.state_dict().items()}
     fitting = {k: v for k, v in trained.state_dict().items() if shapes.get(k) == v.shape}

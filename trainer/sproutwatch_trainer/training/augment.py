@@ -22,7 +22,8 @@ def cut_window(
     zoom = _MOST_ZOOM ** rng.uniform(-1, 1) if warped else 1.0
     window, linear, shift_xy = warp_window(rgb, labels.centres_xy, side_px, turn_deg, zoom, rng)
     xyxy, body_xyxy = (_move(boxes, linear, shift_xy) for boxes in (labels.xyxy, labels.body_xyxy))
-    moved = Detections.from_labels(xyxy, labels.germinated, body_xyxy, labels.radicle_px * zoom)
+    radicles = labels.radicle_px * zoom, labels.radicle_xy @ linear.T + shift_xy
+    moved = Detections.from_labels(xyxy, labels.germinated, body_xyxy, *radicles)
     return window, _in_window(moved, side_px)
 
 
@@ -91,7 +92,6 @@ def _in_window(labels: Detections, side_px: int) -> Detections:
     labels = labels[away_px < side_px / 2 - 1]
     boxes = np.stack([labels.xyxy, labels.body_xyxy])
     xyxy, body_xyxy = inside = boxes.clip(0, side_px)
-    whole_cut, body_cut = (np.abs(boxes - inside) > BOX_MARGIN_PX).any(axis=2)
+    body_cut = (np.abs(boxes - inside)[1] > BOX_MARGIN_PX).any(axis=1)
     germinated = np.where(body_cut, np.nan, labels.germinated_p)
-    radicle_px = np.where(whole_cut, np.nan, labels.radicle_px)
-    return Detections.from_labels(xyxy, germinated, body_xyxy, radicle_px)
+    return Detections.from_labels(xyxy, germinated, body_xyxy, labels.radicle_px, labels.radicle_xy)

@@ -8,12 +8,15 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.utils.data import Dataset
 
+from sproutwatch.detections import Detections
 from sproutwatch.images import read_rgb
 from sproutwatch_trainer.datasets.sample import Sample
 from sproutwatch_trainer.networks.box_head import Target
 from sproutwatch_trainer.recipes import Recipe
 from sproutwatch_trainer.training.augment import cut_window, flip, relight
 from sproutwatch_trainer.training.outlined import outlined_window
+
+_PLAIN_RADICLE_PX = 8
 
 Batch = tuple[Tensor, list[Target]]
 _Window = tuple[np.ndarray, tuple[np.ndarray, ...], np.ndarray]
@@ -54,9 +57,17 @@ class Batches(Dataset):
 
     def _boxed(self, rgb: np.ndarray, sample: Sample, rng: Generator) -> _Window:
         rgb, labels = cut_window(rgb, sample.labels, self.side_px, self.recipe.warp, rng)
-        rgb, boxes = flip(rgb, np.stack([labels.xyxy, labels.body_xyxy]), rng)
+        weights = _scene_weights(labels, self.side_px) if sample.synthetic else labels.scores
+        # A point flips as a box of no size does.
+        points = np.tile(labels.radicle_xy, 2).swapaxes(0, 1)
+        rgb, boxes = flip(rgb, np.stack([labels.xyxy, labels.body_xyxy, *points]), rng)
+        radicles = (
+            np.full(len(labels), sample.synthetic),
+            labels.radicle_px,
+            boxes[2:, :, :2].swapaxes(0, 1),
+        )
         nothing = np.empty((len(labels), 0))
-        return rgb, (*boxes, labels.germinated_p, labels.radicle_px, nothing), nothing
+        return rgb, (*boxes[:2], labels.germinated_p, weights, *radicles, nothing), nothing
 
     def _outlined(self, rgb: np.ndarray, sample: Sample, rng: Generator) -> _Window:
         rgb, xyxy, outlines_xy, names = outlined_window(
@@ -64,4 +75,14 @@ class Batches(Dataset):
         )
         unknown = np.full(len(names), np.nan)
         kinds = np.array([self.mask_classes.index(name) for name in names])
-        return rgb, (xyxy, xyxy, unknown, unknown, outlines_xy), kinds
+        return rgb, (xyxy, xyxy, *[unknown] * 5, outlines_xy), kinds
+
+
+def _scene_weights(labels: Detections, side_px: int) -> np.ndarray:
+    """A scene knows of radicles that nobody could see, and has far more tiny ones than a dish.
+
+    At full weight they would teach that any seed may well have germinated.
+    """
+    in_sight = (np.abs(labels.radicle_xy[:, 0] - side_px / 2) < side_px / 2 - 1).all(axis=1)
+    weights = np.minimum(labels.radicle_px / _PLAIN_RADICLE_PX, 1) ** 0.7 * in_sight
+    return np.where(labels.radicle_px > 0, weights, 1)

@@ -11,7 +11,7 @@ from torch.utils.data import DataLoader
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.files import write_atomically
 from sproutwatch.images import UnreadablePictureError
-from sproutwatch_trainer.datasets.bodies import with_bodies
+from sproutwatch_trainer.datasets.completing import completed, is_complete
 from sproutwatch_trainer.datasets.sample import Sample, mask_classes, task_of
 from sproutwatch_trainer.datasets.splitting import SPLIT_FILE, Parts, read_split, spread
 from sproutwatch_trainer.evaluation.accuracy import map50_of
@@ -44,8 +44,6 @@ class _Run:
         architecture = self.network.architecture
         self.stages = recipe.stages(architecture.backbone, architecture.second_look)
         self.side_px = recipe.side_px(architecture.backbone)
-        if recipe.gauge_steps and not _has_lengths(parts.train):
-            raise SproutwatchError("--gauge-steps needs labels with lengths, as `synth` writes")
         self.record = self._describe()
         self.saved = team.from_leader(self._open_folder)
         self.history = History(**self.saved.get("history", {}))
@@ -87,7 +85,7 @@ class _Run:
 
     def _save(self, stage: Stage, stepper: Stepper) -> None:
         # Until a new second look has been trained, its classes are noise.
-        if stage.part in ("look", "gauge") or self.recipe.fine_tunes or not self.network.look:
+        if stage.part == "look" or self.recipe.fine_tunes or not self.network.look:
             self._validate()
         progress: dict[str, Any] = {"history": asdict(self.history), "stepper": stepper.state()}
         write_history(self.out, self.history, self.stages)
@@ -103,12 +101,12 @@ class _Run:
 
     def _training_samples(self) -> list[Sample]:
         samples = self.parts.train
-        if not self.network.look or all(sample.has_bodies for sample in samples):
+        if not self.network.look or all(map(is_complete, samples)):
             return samples
         guide = self.network
         if not self.recipe.fine_tunes:
             guide = self._move_to_device(starting_network(Recipe(start="shipped")))
-        return with_bodies(samples, TorchModel(guide))
+        return completed(samples, TorchModel(guide))
 
     def _move_to_device(self, network: SeedRCNN) -> SeedRCNN:
         return network.to(self.team.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
@@ -160,10 +158,6 @@ def _map50(network: SeedRCNN, samples: list[Sample]) -> float:
     except SproutwatchError as error:  # early on, a network may see seeds everywhere
         say(f"the edge would refuse this checkpoint's answer, so it scores 0: {error}")
         return 0.0
-
-
-def _has_lengths(samples: list[Sample]) -> bool:
-    return any((sample.labels.radicle_px > 0).any() for sample in samples)
 
 
 def _check_labels(parts: Parts) -> None:

@@ -25,11 +25,9 @@ class _StageLosses(nn.Module):
         super().__init__()
         self.network = network.requires_grad_(stage.part in ("heads", "detector"))
         network.backbone.body.requires_grad_(stage.part == "detector")
-        for part, head in (("look", network.look), ("gauge", network.gauge)):
-            if head:
-                head.requires_grad_(stage.part == part)
-        own_losses = {"look": network.look_losses, "gauge": network.gauge_losses}
-        self._losses = own_losses.get(stage.part, network.detector_losses)
+        if network.look:
+            network.look.requires_grad_(stage.part == "look")
+        self._losses = network.look_losses if stage.part == "look" else network.detector_losses
 
     def forward(self, rgb: Tensor, targets: list[Target]) -> dict[str, Tensor]:
         return self._losses(rgb, targets)
