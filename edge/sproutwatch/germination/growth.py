@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-_SHRUNK_SHARE, _SHRUNK_MM = 0.6, 1.5
+_SHRUNK_SHARE, _SHRUNK_MM = 0.6, 0.7
 _LEAST_RATE_POINTS = 3
 _SURE_MM = 0.5
 
