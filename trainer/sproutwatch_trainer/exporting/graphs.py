@@ -43,7 +43,7 @@ class _Calibration(quantization.CalibrationDataReader):
 
 
 def quantise(fp32: Path, batches: list[np.ndarray]) -> onnx.ModelProto:
-    """Static int8, as ONNX Runtime advises for Arm, with ranges calibrated on `batches`."""
+    """Static int8, with ranges calibrated on `batches`."""
     # The quantiser advises, through the root logger, a preparation that R-CNN graphs fail.
     logging.getLogger().setLevel(logging.ERROR)
     with tempfile.TemporaryDirectory() as folder:
@@ -55,13 +55,16 @@ def quantise(fp32: Path, batches: list[np.ndarray]) -> onnx.ModelProto:
             nodes_to_quantize=_robust_convolutions(onnx.load(fp32).graph),
             op_types_to_quantize=["Conv", "Relu"],
             per_channel=True,
+            # With signed ones ONNX Runtime leaves some layers in fp32, and is slower than before.
+            activation_type=quantization.QuantType.QUInt8,
         )
         return onnx.load(int8)
 
 
 def _robust_convolutions(graph: onnx.GraphProto) -> list[str]:
-    """Box arithmetic needs its digits, and so do MobileNet's narrow first stages."""
-    fragile = ("/rpn/", "/head/", "/backbone/body.0/", "/backbone/body.1/")
+    """Box arithmetic needs its digits, and so do MobileNet's narrow stages."""
+    mobile = (f"/backbone/{part}" for part in ("body.", "lateral", "finest", "fuse"))
+    fragile = ("/rpn/", "/head/", *mobile)
     return [
         node.name
         for node in graph.node
