@@ -5,16 +5,15 @@ import numpy as np
 
 from sproutwatch.detections import Detections
 from sproutwatch.pipeline.results import DishResult, SeedResult
+from sproutwatch.reports.drawing import BLUE_RGB, ORANGE_RGB, VERMILION_RGB, draw_lines
 from sproutwatch.vision.dish_track import Visit
 from sproutwatch.vision.dishes import cut_window
 from sproutwatch.vision.outlines import shrink
 
-# Okabe and Ito's colours, which colour-blind readers tell apart; line weight differs too.
-GERMINATED_RGB, UNGERMINATED_RGB, EXCLUDED_RGB = (86, 180, 233), (230, 159, 0), (170, 170, 170)
-_TRACE_RGB = (213, 94, 0)
+# Line weight differs too.
+GERMINATED_RGB, UNGERMINATED_RGB, EXCLUDED_RGB = BLUE_RGB, ORANGE_RGB, (170, 170, 170)
 _WINDOW_RADII = 2.08
 _LEAST_SIDE_FOR_LENGTHS_PX = 480
-_SUBPIXEL_BITS = 4
 
 
 def annotate_dish(
@@ -51,8 +50,7 @@ def annotate_detections(rgb: np.ndarray, seeds: Detections) -> np.ndarray:
         label = f"{seeds.radicle_px[row]:.0f} px" if measured else ""
         _draw_box(picture, seeds.xyxy[row], colour, germinated, label)
         if measured:
-            line = np.round((seeds.radicle_xy[row] - 0.5) * 2**_SUBPIXEL_BITS).astype(np.int32)
-            cv2.polylines(picture, [line], False, _TRACE_RGB, 1, cv2.LINE_AA, _SUBPIXEL_BITS)
+            draw_lines(picture, [seeds.radicle_xy[row]], VERMILION_RGB)
     return picture
 
 

@@ -8,14 +8,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from sproutwatch.instances import typical_girth_px
 from sproutwatch.pipeline.measuring import MeasuredPhoto
+from sproutwatch.reports.drawing import BLUE_RGB, ORANGE_RGB, draw_lines
 from sproutwatch.reports.seed_sheets import unit_of, whole_sizes
 from sproutwatch.vision.outlines import shrink
 
 # Okabe and Ito's sky blue and orange, which colour-blind readers tell apart.
-WHOLE_RGB, PARTIAL_RGB = (86, 180, 233), (230, 159, 0)
+WHOLE_RGB, PARTIAL_RGB = BLUE_RGB, ORANGE_RGB
 # An overlay's seeds are about this wide, which leaves room for a number, if its side allows.
 _GIRTH_PX, _SIDES_PX = 56, (1400, 4500)
-_BITS = 4
 _MOST_BINS = 24
 
 
@@ -30,10 +30,9 @@ def draw_overlay(rgb: np.ndarray, photo: MeasuredPhoto) -> np.ndarray:
         centre_xy = np.round(zoom_xy * (dish.x, dish.y)).astype(int).tolist()
         cv2.circle(picture, centre_xy, round(dish.radius_px * zoom), WHOLE_RGB, 2, cv2.LINE_AA)
     for seed in photo.seeds:
-        rings = [(ring_xy * zoom_xy - 0.5) * (1 << _BITS) for ring_xy in seed.instance.rings_xy]
+        rings = [ring_xy * zoom_xy for ring_xy in seed.instance.rings_xy]
         colour = WHOLE_RGB if seed.whole else PARTIAL_RGB
-        lines = [ring.round().astype(np.int32) for ring in rings]
-        cv2.polylines(picture, lines, True, colour, 1 + (girth_px * zoom > 40), cv2.LINE_AA, _BITS)
+        draw_lines(picture, rings, colour, closed=True, width_px=1 + (girth_px * zoom > 40))
     size = float(np.clip(girth_px * zoom / 130, 0.35, 0.8))
     for number, seed in enumerate(photo.seeds, 1):
         _label(picture, str(number), zoom_xy * (seed.x, seed.y), size)

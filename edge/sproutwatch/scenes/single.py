@@ -43,7 +43,7 @@ def random_scene(
     sprites = [
         draw_sprite(
             random_seed(rng, species, centre_xy, wetness.light_rad),
-            _radicle_px(rng, species, longest_px),
+            _radicle_px(rng, longest_px),
             wetness,
         )
         for centre_xy in _layout(rng, side_px, species)
@@ -129,7 +129,7 @@ def _layout(rng: Generator, side_px: int, species: Species) -> list[np.ndarray]:
     return scatter(rng, candidates_xy, count, species.length_px * 1.05 + rng.uniform(0, 25))
 
 
-def _radicle_px(rng: Generator, species: Species, longest_px: float) -> float:
+def _radicle_px(rng: Generator, longest_px: float) -> float:
     """Most seeds have germinated, many of them only just, since those are the hard ones."""
     least_px = 1.0
     if rng.random() < 0.42:
