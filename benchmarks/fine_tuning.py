@@ -15,8 +15,8 @@ from pathlib import Path
 import numpy as np
 
 from sproutwatch.scenes.species import random_species
-from sproutwatch_trainer.datasets.synth import write_scenes
 from sproutwatch_trainer.networks.checkpoints import SHIPPED_WEIGHTS
+from sproutwatch_trainer.synthetic.scene_sets import write_scenes
 
 LABELLED_DISHES, OTHER_DISHES, SIDE_PX = 60, 40, 624
 # The shipped model has only seen pale radicles. These are rust-red, on a seed with a pale beak.

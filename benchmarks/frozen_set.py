@@ -13,10 +13,9 @@ import numpy as np
 from sproutwatch.scenes import grounds
 from sproutwatch.scenes.optics import Optics
 from sproutwatch.scenes.paint import hsv, to_uint8
-from sproutwatch.scenes.single import scatter
 from sproutwatch.scenes.species import Species
 from sproutwatch.scenes.sprites import random_seed
-from sproutwatch.scenes.timelapse import Dish, Rig, Sown, Stay
+from sproutwatch.scenes.timelapse import Dish, Rig, Sown, Stay, scatter
 
 COUNT, _FIRST_SEED = 120, 9_100_000
 _ABSENT = "spikes beak stripes spots veins pale_tip embryo crease awn root_at_rad root_hook_rad"

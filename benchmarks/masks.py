@@ -15,12 +15,12 @@ import numpy as np
 from benchmarks import mask_baselines as baselines
 from sproutwatch.images import decode_rgb, read_rgb
 from sproutwatch.instances import Instance
-from sproutwatch.scenes.photos import Setting, random_photo
 from sproutwatch.vision.model import Model
 from sproutwatch.vision.morphology import measure_instances, measure_seeds
 from sproutwatch.vision.segmentation import find_seeds
 from sproutwatch_trainer.datasets.loading import load_samples
 from sproutwatch_trainer.evaluation.masks import Outcome, mask_figures, size_errors
+from sproutwatch_trainer.synthetic.photos import Setting, random_photo
 
 REAL = Path(__file__).resolve().parents[2] / "shared" / "data" / "masks"
 HELD_OUT_SEED = 770_001

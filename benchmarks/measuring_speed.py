@@ -11,7 +11,7 @@ from pathlib import Path
 DRAW = """
 import sys
 from pathlib import Path
-from sproutwatch.scenes.photos import Setting, random_photo
+from sproutwatch_trainer.synthetic.photos import Setting, random_photo
 setting = Setting((4000, 3000), heap_share=1, length_px=float(sys.argv[2]), count=100)
 Path(sys.argv[1]).write_bytes(random_photo((770_001, 3), setting).jpeg)
 """

@@ -4,7 +4,7 @@ import pytest
 
 from sproutwatch_trainer.cli import main
 from sproutwatch_trainer.datasets.loading import load_samples
-from sproutwatch_trainer.datasets.synth import write_scenes
+from sproutwatch_trainer.synthetic.scene_sets import write_scenes
 
 
 @pytest.fixture(scope="session")

@@ -5,8 +5,8 @@ import numpy as np
 
 from sproutwatch.detections import RADICLE_POINTS, Detections
 from sproutwatch_trainer.datasets.sample import Sample
-from sproutwatch_trainer.recipes import Recipe
 from sproutwatch_trainer.training.batches import Batches
+from sproutwatch_trainer.training.recipe import Recipe
 
 
 def one_seed(folder, centre_xy):

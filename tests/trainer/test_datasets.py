@@ -6,9 +6,9 @@ import pytest
 
 from sproutwatch.detections import Detections
 from sproutwatch.errors import SproutwatchError
-from sproutwatch_trainer.datasets.completing import complete_labels
 from sproutwatch_trainer.datasets.loading import inspect_folders, load_samples
 from sproutwatch_trainer.datasets.names import dish_and_frame, is_germinated
+from sproutwatch_trainer.datasets.pseudo_labels import complete_labels
 from sproutwatch_trainer.datasets.splitting import Source, split_by_dish
 from tests.trainer import labelling
 from tests.trainer.labelling import GREY, put, write_voc

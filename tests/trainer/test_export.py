@@ -4,26 +4,26 @@ import pytest
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.images import read_rgb
 from sproutwatch.vision.model import Model
-from sproutwatch_trainer import export
 from sproutwatch_trainer.evaluation.metrics import detect_all, mean_average_precision
-from sproutwatch_trainer.exporting.agreement import agree, check_agreement
+from sproutwatch_trainer.export import models as export
+from sproutwatch_trainer.export.parity import agree, check_agreement
 from sproutwatch_trainer.networks.checkpoints import (
     SHIPPED_WEIGHTS,
     load_checkpoint,
     save_checkpoint,
 )
-from sproutwatch_trainer.networks.running import TorchModel, TorchSession
+from sproutwatch_trainer.networks.torch_model import TorchModel, TorchSession
 
 
 @pytest.fixture(scope="module")
-def yardstick(scenes):
-    return export.Yardstick("scenes", scenes[:12], scenes[12:])
+def eval_set(scenes):
+    return export.EvalSet("scenes", scenes[:12], scenes[12:])
 
 
 @pytest.fixture(scope="module")
-def exported(tmp_path_factory, yardstick):
+def exported(tmp_path_factory, eval_set):
     path = tmp_path_factory.mktemp("export") / "model.onnx"
-    export.export_fp32(SHIPPED_WEIGHTS, path, "test", yardstick, check_px=192)
+    export.export_fp32(SHIPPED_WEIGHTS, path, "test", eval_set, check_px=192)
     return path
 
 
@@ -32,9 +32,9 @@ def batches(scenes):
     return [read_rgb(scene.image)[None] for scene in scenes[:2]]
 
 
-def test_the_card_states_the_accuracy_that_validation_would_measure(exported, yardstick):
+def test_the_card_states_the_accuracy_that_validation_would_measure(exported, eval_set):
     in_torch = TorchModel(load_checkpoint(SHIPPED_WEIGHTS)[0])
-    map50 = mean_average_precision(detect_all(in_torch, yardstick.scored))
+    map50 = mean_average_precision(detect_all(in_torch, eval_set.scored))
     stated = Model(exported).card.recipe["accuracy"]
     assert (stated["map50"], stated["pictures"]) == (pytest.approx(map50, abs=1e-3), 12)
 
@@ -83,12 +83,12 @@ def test_fine_tuning_weights_are_halved_and_load_again(tmp_path):
     assert again.head.predict.weight.allclose(network.head.predict.weight, atol=1e-3)
 
 
-def test_int8_is_smaller_and_is_refused_when_it_costs_too_much(exported, yardstick, tmp_path):
+def test_int8_is_smaller_and_is_refused_when_it_costs_too_much(exported, eval_set, tmp_path):
     out = tmp_path / "int8.onnx"
-    accuracy = export.export_int8(exported, out, yardstick, least_map50=0)
+    accuracy = export.export_int8(exported, out, eval_set, least_map50=0)
     assert Model(out).card.recipe["accuracy"]["map50"] == accuracy.map50
     assert accuracy.map50 > Model(exported).card.recipe["accuracy"]["map50"] - 0.1
     assert out.stat().st_size < 0.8 * exported.stat().st_size
     with pytest.raises(SproutwatchError, match="not written"):
-        export.export_int8(exported, tmp_path / "no.onnx", yardstick, accuracy.map50 + 0.01)
+        export.export_int8(exported, tmp_path / "no.onnx", eval_set, accuracy.map50 + 0.01)
     assert not (tmp_path / "no.onnx").exists()

@@ -12,8 +12,8 @@ from sproutwatch_trainer.datasets.loading import inspect_folders, load_samples
 from sproutwatch_trainer.evaluation.masks import Outcome, mask_figures
 from sproutwatch_trainer.networks.mask_heads import rasterise
 from sproutwatch_trainer.networks.rcnn import Architecture, SeedRCNN
-from sproutwatch_trainer.recipes import Recipe
 from sproutwatch_trainer.training.batches import Batches
+from sproutwatch_trainer.training.recipe import Recipe
 from tests.seed_photos import ellipse, photo_of, rows_of
 
 SEEDS, SIZE_WH = rows_of(4, 3, 90, aspect=2)

@@ -9,14 +9,14 @@ from torchvision.models.detection import FasterRCNN_ResNet50_FPN_Weights, faster
 from sproutwatch.images import read_rgb
 from sproutwatch.vision.model import Model
 from sproutwatch_trainer.datasets.splitting import Source, split_by_dish
-from sproutwatch_trainer.export import Yardstick, export_fp32
+from sproutwatch_trainer.export.models import EvalSet, export_fp32
 from sproutwatch_trainer.networks import rcnn
 from sproutwatch_trainer.networks.backbones import build_backbone
+from sproutwatch_trainer.networks.pretrained import adopt_coco_weights
 from sproutwatch_trainer.networks.rcnn import Architecture, SeedRCNN
-from sproutwatch_trainer.networks.starts import adopt_coco_weights
-from sproutwatch_trainer.recipes import BACKBONES, Recipe
+from sproutwatch_trainer.training.distributed import ProcessGroup
 from sproutwatch_trainer.training.loop import fit
-from sproutwatch_trainer.training.team import Team
+from sproutwatch_trainer.training.recipe import BACKBONES, Recipe
 
 
 @pytest.mark.parametrize("backbone", BACKBONES)
@@ -31,12 +31,12 @@ def test_each_backbone_trains_exports_and_runs_on_the_edge(
     steps = {"head_steps": 0, "detector_steps": 1, "look_steps": int(backbone == "slim")}
     # So small a step leaves it undecided, and it gives many boxes for the export to agree on.
     recipe = Recipe(backbone, "random", learning_rate=1e-6, batch_size=2, window_px=128, **steps)
-    fit(parts, recipe, tmp_path, Team(torch.device("cpu")))
+    fit(parts, recipe, tmp_path, ProcessGroup(torch.device("cpu")))
     moments = torch.load(tmp_path / "last.pt", mmap=True)["stepper"]["optimiser"]["state"].values()
     first, *_, last = moments
     assert first["exp_avg"].any() and last["exp_avg"].any()
-    yardstick = Yardstick("scenes", scenes[1:2], [])
-    export_fp32(tmp_path / "best.pt", tmp_path / "model.onnx", "tiny", yardstick, check_px=64)
+    eval_set = EvalSet("scenes", scenes[1:2], [])
+    export_fp32(tmp_path / "best.pt", tmp_path / "model.onnx", "tiny", eval_set, check_px=64)
     model = Model(tmp_path / "model.onnx")
     found = model.detect(read_rgb(scenes[1].image)[:120])
     assert model.card.recipe["backbone"] == backbone

@@ -10,14 +10,14 @@ import torch
 from sproutwatch.images import read_rgb
 from sproutwatch_trainer.datasets.splitting import Source, split_by_dish
 from sproutwatch_trainer.networks.checkpoints import SHIPPED_WEIGHTS, load_checkpoint
-from sproutwatch_trainer.paper import repeat_paper
-from sproutwatch_trainer.recipes import Recipe
 from sproutwatch_trainer.training import loop
-from sproutwatch_trainer.training.steps import Stepper
-from sproutwatch_trainer.training.team import Team
+from sproutwatch_trainer.training.distributed import ProcessGroup
+from sproutwatch_trainer.training.optimiser import StageOptimiser
+from sproutwatch_trainer.training.paper import repeat_paper
+from sproutwatch_trainer.training.recipe import Recipe
 from tests.trainer.labelling import NAMES, write_voc
 
-ALONE = Team(torch.device("cpu"))
+ALONE = ProcessGroup(torch.device("cpu"))
 TINY = {"start": "shipped", "batch_size": 2, "window_px": 128, "validate_every": 2}
 QUICK = ["--from", "shipped", "--batch-size", 2, "--window", 128, "--head-steps", 1]
 QUICK += ["--detector-steps", 1, "--look-steps", 1]
@@ -40,14 +40,14 @@ def as_pictures(scenes):
 
 
 def stop_at_step(monkeypatch, number):
-    learn, steps = Stepper.learn, iter(range(1, 1000))
+    learn, steps = StageOptimiser.learn, iter(range(1, 1000))
 
     def learn_or_stop(*arguments):
         if next(steps) == number:
             raise KeyboardInterrupt
         return learn(*arguments)
 
-    monkeypatch.setattr(Stepper, "learn", learn_or_stop)
+    monkeypatch.setattr(StageOptimiser, "learn", learn_or_stop)
 
 
 def test_a_resumed_run_equals_one_never_stopped(tmp_path, parts, monkeypatch):

@@ -11,7 +11,6 @@ from sproutwatch.experiment import DEFAULT_GRID, cell_name
 from sproutwatch.scenes import grounds
 from sproutwatch.scenes.optics import Optics, photograph, random_optics
 from sproutwatch.scenes.paint import hsv, tint, to_uint8
-from sproutwatch.scenes.single import scatter
 from sproutwatch.scenes.species import Species, random_species
 from sproutwatch.scenes.sprites import Seed, Sprite, draw_sprite, lay_sprites, random_seed
 from sproutwatch.scenes.water import random_wetness
@@ -145,6 +144,20 @@ class Rig:
     def _corner_xy(self, stay: Stay) -> np.ndarray:
         corner_xy = np.round(self.centres_xy[stay.cell] + stay.nudge_xy - _TILE_PX / 2)
         return corner_xy.clip(0, np.array(self.size_wh) - _TILE_PX).astype(int)
+
+
+def scatter(
+    rng: Generator, candidates_xy: np.ndarray, count: int, spacing_px: float
+) -> list[np.ndarray]:
+    """Up to `count` of the candidate places, no two much closer than `spacing_px`."""
+    chosen: list[np.ndarray] = []
+    for place_xy in candidates_xy:
+        if len(chosen) == count:
+            break
+        least_px = spacing_px * rng.uniform(1, 1.15)
+        if not chosen or np.linalg.norm(chosen - place_xy, axis=1).min() >= least_px:
+            chosen.append(place_xy)
+    return chosen
 
 
 def _visible_species(rng: Generator) -> Species:

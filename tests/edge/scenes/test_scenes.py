@@ -3,8 +3,8 @@ import pytest
 
 from benchmarks.frozen_set import time_lapse
 from sproutwatch.detections import BOX_MARGIN_PX
-from sproutwatch.scenes.single import random_scene
 from sproutwatch.scenes.timelapse import Dish, Rig
+from sproutwatch_trainer.synthetic.scenes import random_scene
 
 
 def test_a_seed_gives_the_same_scene_and_the_same_rig():

@@ -30,10 +30,10 @@ def synth(
     ] = 0,
 ) -> None:
     """Draw labelled synthetic scenes, as a COCO data set. The options after --masks imply it."""
-    from sproutwatch.scenes.cutouts import load_pool
-    from sproutwatch.scenes.photos import PAPER_RATIO, Setting
-    from sproutwatch_trainer.datasets.photos import load_backgrounds, write_photos
-    from sproutwatch_trainer.datasets.synth import write_scenes
+    from sproutwatch_trainer.synthetic.cutouts import load_pool
+    from sproutwatch_trainer.synthetic.photo_sets import load_backgrounds, write_photos
+    from sproutwatch_trainer.synthetic.photos import PAPER_RATIO, Setting
+    from sproutwatch_trainer.synthetic.scene_sets import write_scenes
 
     if masks or pool or backgrounds or ratio or heaps:
         seeds = load_pool(pool) if pool else []

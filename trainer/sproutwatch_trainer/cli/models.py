@@ -11,7 +11,7 @@ from sproutwatch.errors import SproutwatchError
 from sproutwatch_trainer.cli import options
 
 if TYPE_CHECKING:
-    from sproutwatch_trainer.export import Accuracy
+    from sproutwatch_trainer.export.models import Accuracy
 
 
 def evaluate(
@@ -67,7 +67,7 @@ def export(
 ) -> None:
     """Write a checkpoint as ONNX, once both give the same detections, and measure its accuracy."""
     _require_suffix(out, ".onnx")
-    from sproutwatch_trainer import export as exporter
+    from sproutwatch_trainer.export import models as exporter
     from sproutwatch_trainer.training.loop import BEST
 
     checkpoint = checkpoint / BEST if checkpoint.is_dir() else checkpoint
@@ -76,14 +76,14 @@ def export(
     if weights and weights.resolve() in (checkpoint.resolve(), out.resolve()):
         raise SproutwatchError(f"--weights would overwrite {weights}")
     with tempfile.TemporaryDirectory() as scratch:
-        yardstick = exporter.choose_yardstick(checkpoint, data or [], Path(scratch))
-        accuracy = exporter.export_fp32(checkpoint, out, name, yardstick, box_pad_px=box_pad)
+        eval_set = exporter.choose_eval_set(checkpoint, data or [], Path(scratch))
+        accuracy = exporter.export_fp32(checkpoint, out, name, eval_set, box_pad_px=box_pad)
         _announce(out, accuracy)
         if weights:
             exporter.export_weights(checkpoint, weights)
         if int8:
             small, least = out.with_suffix(".int8.onnx"), accuracy.map50 - max_loss / 100
-            _announce(small, exporter.export_int8(out, small, yardstick, least))
+            _announce(small, exporter.export_int8(out, small, eval_set, least))
 
 
 def _require_suffix(out: Path, suffix: str) -> None:

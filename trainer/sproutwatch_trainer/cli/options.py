@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from sproutwatch_trainer.recipes import BACKBONES
+from sproutwatch_trainer.training.recipe import BACKBONES
 
 Data = Annotated[list[Path], Argument(help="Folders of PASCAL VOC, COCO, YOLO or LabelMe labels.")]
 Run = Annotated[Path, Option(help="The run's folder. The same command again resumes it.")]

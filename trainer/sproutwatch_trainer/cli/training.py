@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from sproutwatch_trainer.cli import options
-from sproutwatch_trainer.recipes import PAPER_BACKBONES, Recipe
+from sproutwatch_trainer.training.recipe import PAPER_BACKBONES, Recipe
 
 if TYPE_CHECKING:
     from sproutwatch_trainer.datasets.splitting import Source
@@ -58,12 +58,12 @@ def fit(
     recipe = _recipe(context.params)
     from sproutwatch_trainer.datasets.splitting import split_by_dish
     from sproutwatch_trainer.training import loop
-    from sproutwatch_trainer.training.team import join_team
+    from sproutwatch_trainer.training.distributed import join_process_group
 
-    with join_team() as team:
+    with join_process_group() as group:
         source = _source(data, shared)
-        history = loop.fit(split_by_dish(source, recipe.seed, hold_out), recipe, out, team)
-    if team.leads:
+        history = loop.fit(split_by_dish(source, recipe.seed, hold_out), recipe, out, group)
+    if group.is_main:
         typer.echo(f"{out / loop.BEST}: {history.verdict()}")
 
 
@@ -80,12 +80,12 @@ def search(
     from sproutwatch_trainer.datasets.splitting import split_by_dish
     from sproutwatch_trainer.training import loop
     from sproutwatch_trainer.training import search as searching
-    from sproutwatch_trainer.training.team import join_team
+    from sproutwatch_trainer.training.distributed import join_process_group
 
-    with join_team() as team:
+    with join_process_group() as group:
         source = _source(data, shared)
-        best = searching.search(split_by_dish(source, recipe.seed), recipe, out, team, trials)
-    if team.leads:
+        best = searching.search(split_by_dish(source, recipe.seed), recipe, out, group, trials)
+    if group.is_main:
         typer.echo(
             f"{out / loop.BEST}: trial {best.trial}, learning rate {best.learning_rate:.2g}, "
             f"dropout {best.dropout:.2f}, validation mAP50 {100 * best.validation_map50:.1f}"
@@ -114,13 +114,13 @@ def paper(
     backbones = backbones or list(PAPER_BACKBONES)
     recipe = _recipe(context.params | {"backbone": backbones[0]})
     from sproutwatch_trainer.datasets.splitting import Source
-    from sproutwatch_trainer.paper import repeat_paper
-    from sproutwatch_trainer.training.team import join_team
+    from sproutwatch_trainer.training.distributed import join_process_group
+    from sproutwatch_trainer.training.paper import repeat_paper
 
-    with join_team() as team:
+    with join_process_group() as group:
         source = Source(folders=data, skip_bad=skip_bad)
-        rows = repeat_paper(source, backbones, recipe, out, team, trials)
-    for row in rows if team.leads else []:
+        rows = repeat_paper(source, backbones, recipe, out, group, trials)
+    for row in rows if group.is_main else []:
         typer.echo(
             f"{row['species']}, {row['backbone']}: mAP50 {100 * row['validation_map50']:.1f} "
             f"on validation, {100 * row['test_map50']:.1f} on test"

@@ -48,7 +48,7 @@ def split_by_dish(source: Source, seed: int = 0, hold_out: bool = True) -> Parts
     samples = source.load()
     real = {sample.dish for sample in samples if not sample.synthetic}
     dishes = {sample.dish for sample in samples}
-    drawn = sorted(real or dishes, key=lambda dish: _lot(seed, dish))
+    drawn = sorted(real or dishes, key=lambda dish: _split_key(seed, dish))
     if hold_out and len(drawn) < 3:
         raise SproutwatchError(
             f"a split needs 3 dishes, and the names show only {', '.join(sorted(drawn))}; "
@@ -84,6 +84,6 @@ def _divide(split: Split, samples: list[Sample]) -> Parts:
     return Parts(split, *([one for one in samples if one.dish in part] for part in parts))
 
 
-def _lot(seed: int, dish: str) -> bytes:
+def _split_key(seed: int, dish: str) -> bytes:
     """Unlike a shuffle, it keeps the dishes' order when more dishes are added."""
     return hashlib.sha256(f"{seed} {dish}".encode()).digest()

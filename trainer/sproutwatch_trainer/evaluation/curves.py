@@ -21,7 +21,7 @@ from sproutwatch.vision.sightings import Look, Sighting, look_at
 from sproutwatch_trainer.datasets.sample import Sample
 from sproutwatch_trainer.progress import tracked
 
-_LEAST_FRAMES = 4
+_MIN_FRAMES = 4
 _ONE_DISH = Layout(grid=(1, 1))
 
 Frame = tuple[float, Sample]
@@ -119,7 +119,7 @@ def _time_lapses(samples: list[Sample], interval_h: float | None) -> dict[str, l
     return {
         dish: sorted(frames, key=lambda frame: frame[0])
         for dish, frames in series.items()
-        if len({hours for hours, _ in frames}) == len(frames) >= _LEAST_FRAMES
+        if len({hours for hours, _ in frames}) == len(frames) >= _MIN_FRAMES
     }
 
 

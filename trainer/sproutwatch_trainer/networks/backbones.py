@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torchvision.ops import FeaturePyramidNetwork
 
-from sproutwatch_trainer.recipes import EDGE_BACKBONE, EDGE_BACKBONES, PAPER_BACKBONES
+from sproutwatch_trainer.training.recipe import EDGE_BACKBONE, EDGE_BACKBONES, PAPER_BACKBONES
 
 # Inception's unpadded convolutions shrink and shift its maps. With this border round the picture,
 # and so many cells dropped from each map, cell i lies over pixel i × stride, as anchors assume.

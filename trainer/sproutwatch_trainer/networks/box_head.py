@@ -37,7 +37,7 @@ class Target(NamedTuple):
     kinds: Tensor
 
 
-class Verdicts(NamedTuple):
+class BoxOutputs(NamedTuple):
     seed_logits: Tensor
     germinated_logits: Tensor
     body_deltas: Tensor
@@ -65,10 +65,10 @@ class BoxHead(nn.Module):
         self.coder = BoxCoder((10.0, 10.0, 5.0, 5.0))
         self.sampler = BalancedPositiveNegativeSampler(_ROIS_A_PICTURE, 0.5)
 
-    def forward(self, maps: dict[str, Tensor], rois: list[Tensor], sizes_hw: list) -> Verdicts:
+    def forward(self, maps: dict[str, Tensor], rois: list[Tensor], sizes_hw: list) -> BoxOutputs:
         pooled = self.pool(maps, rois, sizes_hw)
         out = self.predict(self.dropout(self.mlp(pooled))).float()
-        return Verdicts(out[:, 0], out[:, 1], out[:, 2:6], out[:, 6:])
+        return BoxOutputs(out[:, 0], out[:, 1], out[:, 2:6], out[:, 6:])
 
     def losses(
         self,
@@ -80,7 +80,7 @@ class BoxHead(nn.Module):
         """The losses; and for a mask head to learn on, each picture's boxes and seed logits."""
         sampled = [self._sample(*pair) for pair in zip(proposals, targets, strict=True)]
         rois, on_seeds, matches = zip(*sampled, strict=True)
-        verdicts = self(maps, list(rois), sizes_hw)
+        boxed = self(maps, list(rois), sizes_hw)
         on_seed = torch.cat(on_seeds)
         truth = Target(*(torch.cat(column) for column in zip(*matches, strict=True)))
         seed_rois, seeds = torch.cat(rois)[on_seed], on_seed.sum().clamp(min=1)
@@ -91,13 +91,13 @@ class BoxHead(nn.Module):
             return loss / seeds
 
         counts = [len(own) for own in rois]
-        bodies = self.coder.decode_single(verdicts.body_deltas.detach(), torch.cat(rois))
-        found = zip(bodies.split(counts), verdicts.seed_logits.detach().split(counts), strict=True)
+        bodies = self.coder.decode_single(boxed.body_deltas.detach(), torch.cat(rois))
+        found = zip(bodies.split(counts), boxed.seed_logits.detach().split(counts), strict=True)
         return {
-            "seed": class_loss(verdicts.seed_logits, on_seed.float()),
-            "class": 0.5 * class_loss(verdicts.germinated_logits[on_seed], truth.germinated),
-            "body_box": 0.3 * box_loss(verdicts.body_deltas, truth.body_xyxy, 0.11),
-            "whole_box": 0.1 * box_loss(verdicts.whole_deltas, truth.xyxy, 0.3),
+            "seed": class_loss(boxed.seed_logits, on_seed.float()),
+            "class": 0.5 * class_loss(boxed.germinated_logits[on_seed], truth.germinated),
+            "body_box": 0.3 * box_loss(boxed.body_deltas, truth.body_xyxy, 0.11),
+            "whole_box": 0.1 * box_loss(boxed.whole_deltas, truth.xyxy, 0.3),
         }, list(found)
 
     def _sample(self, proposals: Tensor, target: Target) -> tuple[Tensor, Tensor, Target]:

@@ -6,8 +6,8 @@ from torch.nn import functional
 
 from sproutwatch.detections import BOX_MARGIN_PX, RADICLE_POINTS
 from sproutwatch_trainer.networks.box_head import Target, class_loss
-from sproutwatch_trainer.networks.rings import REACH_PX
-from sproutwatch_trainer.networks.second_look import SecondLook, Sight
+from sproutwatch_trainer.networks.polar import REACH_PX
+from sproutwatch_trainer.networks.second_look import RadicleOutputs, SecondLook
 
 OUTWARD = (-1.0, -1.0, 1.0, 1.0)
 # So much of a root lies within the rings. Of a longer one it is only taught that it is long.
@@ -20,16 +20,16 @@ def look_losses(look: SecondLook, pixels: Tensor, targets: list[Target]) -> dict
         return {"look": 0 * torch.stack([weights.sum() for weights in look.parameters()]).sum()}
     bodies = [_jitter(target.body_xyxy) for target in targets]
     xyxy, pictures = torch.cat(bodies), zip(pixels.split(1), bodies, strict=True)
-    sight = look(torch.cat([look.rings(one, own) for one, own in pictures if len(own)]), xyxy)
+    radicles = look(torch.cat([look.rings(one, own) for one, own in pictures if len(own)]), xyxy)
     growth_px = ((truth.xyxy - truth.body_xyxy) * xyxy.new_tensor(OUTWARD)).clamp(max=REACH_PX)
     path_xy = _traced_part(truth.radicle_xy, truth.radicle_px)
     inside = (path_xy > 0) & (path_xy < xyxy.new_tensor(pixels.shape[:1:-1]))
     known = (truth.radicle_px > 0) & inside.all(2).all(1)
     return {
-        "look": 2 * class_loss(sight.logits, truth.germinated, truth.class_weights),
-        "growth": functional.smooth_l1_loss(sight.growth_px, growth_px, beta=2) / 20,
+        "look": 2 * class_loss(radicles.logits, truth.germinated, truth.class_weights),
+        "growth": functional.smooth_l1_loss(radicles.growth_px, growth_px, beta=2) / 20,
     } | _radicle_losses(
-        Sight(*(column[known] for column in sight)),
+        RadicleOutputs(*(column[known] for column in radicles)),
         look.rings.shares(path_xy[known], xyxy[known]).flatten(2),
         truth.radicle_px[known].clamp(max=_LONGEST_PX),
         truth.exact[known],
@@ -37,17 +37,19 @@ def look_losses(look: SecondLook, pixels: Tensor, targets: list[Target]) -> dict
 
 
 def _radicle_losses(
-    sight: Sight, shares: Tensor, true_px: Tensor, exact: Tensor
+    radicles: RadicleOutputs, shares: Tensor, true_px: Tensor, exact: Tensor
 ) -> dict[str, Tensor]:
-    surprise = -(shares * sight.trace).sum(2)
-    off_px = functional.smooth_l1_loss(sight.radicle_px, true_px, reduction="none")
-    off_at_tip_px = (shares[:, -1] * (sight.lengths_px - true_px[:, None]).abs()).sum(1)
+    surprise = -(shares * radicles.trace).sum(2)
+    off_px = functional.smooth_l1_loss(radicles.radicle_px, true_px, reduction="none")
+    off_at_tip_px = (shares[:, -1] * (radicles.lengths_px - true_px[:, None]).abs()).sum(1)
     losses = {
         "trace": 0.15 * (surprise.mean(1) + surprise[:, -1]),
         "length": (off_px + off_at_tip_px) / 30,
         # The likelihood of a Laplace distribution, which is best where it states the mean error.
         # Against its own estimates it would learn that it never errs.
-        "error": 0.1 * exact * ((off_px.detach() + 0.5) / sight.error_px + sight.error_px.log()),
+        "error": 0.1
+        * exact
+        * ((off_px.detach() + 0.5) / radicles.error_px + radicles.error_px.log()),
     }
     return {name: loss.sum() / max(len(loss), 1) for name, loss in losses.items()}
 

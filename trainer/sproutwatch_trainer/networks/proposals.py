@@ -12,7 +12,7 @@ from torchvision.ops import nms
 
 from sproutwatch_trainer.networks.backbones import Backbone, SlimBackbone
 
-_LEAST_PROPOSAL_SCORE = 0.05
+_MIN_PROPOSAL_SCORE = 0.05
 
 
 def proposal_network(backbone: Backbone) -> RegionProposalNetwork:
@@ -60,7 +60,7 @@ def _likely_boxes(
     coder: BoxCoder, logits: Tensor, deltas: Tensor, anchors: Tensor, stride_px: int
 ) -> tuple[Tensor, Tensor]:
     scores, (rows, columns) = logits.flatten().sigmoid(), logits.shape[2:]
-    chosen, cells = likely(scores, _LEAST_PROPOSAL_SCORE), rows * columns
+    chosen, cells = likely(scores, _MIN_PROPOSAL_SCORE), rows * columns
     anchor, cell = chosen // cells, chosen % cells
     places_xy = torch.stack([cell % columns, cell // columns], 1).repeat(1, 2) * stride_px
     edges = torch.arange(4, device=deltas.device)

@@ -16,9 +16,9 @@ from sproutwatch_trainer.networks.mask_heads import FeatureMaskHead, MaskHead, P
 from sproutwatch_trainer.networks.proposals import decode, likely, proposal_network, propose
 from sproutwatch_trainer.networks.second_look import SecondLook
 
-_LEAST_SCORE = 0.05
+_MIN_SCORE = 0.05
 # A look costs as much for a speck as for a seed.
-_LEAST_SCORE_TO_LOOK = 0.25
+_MIN_SCORE_TO_LOOK = 0.25
 _BODY_NMS_IOU = 0.55
 # Long grains side by side share most of their boxes; their masks tell them from repeats later.
 _MASKED_NMS_IOU = 0.7
@@ -82,26 +82,26 @@ class SeedRCNN(nn.Module):
         pixels = _planes(rgb)
         images, maps = self._features(pixels)
         rois = propose(self.rpn, list(maps.values()), self.backbone.strides_px)[: 4 * MAX_SEEDS]
-        verdicts = self.head(maps, [rois], images.image_sizes)
-        scores = verdicts.seed_logits.sigmoid()
-        rows = likely(scores, _LEAST_SCORE_TO_LOOK if self.look else _LEAST_SCORE)
-        bodies = decode(self.head.coder, verdicts.body_deltas, rois)
+        boxed = self.head(maps, [rois], images.image_sizes)
+        scores = boxed.seed_logits.sigmoid()
+        rows = likely(scores, _MIN_SCORE_TO_LOOK if self.look else _MIN_SCORE)
+        bodies = decode(self.head.coder, boxed.body_deltas, rois)
         iou = _MASKED_NMS_IOU if self.masks else _BODY_NMS_IOU
         kept = rows[nms(bodies[rows], scores[rows], iou)][:MAX_SEEDS]
         bodies, scores = bodies[kept], scores[kept]
         if self.masks:
             masks, logits = self.masks(self.normalise(pixels), maps, [bodies])
-            scores = ((verdicts.seed_logits[kept] + logits[:, 0]) / 2).sigmoid()
+            scores = ((boxed.seed_logits[kept] + logits[:, 0]) / 2).sigmoid()
             class_scores = scores[:, None] * logits[:, 1:].softmax(1)
             return bodies.clone(), scores, class_scores, bodies, masks.sigmoid()
         radicles = []
         if self.look:
-            sight = self.look(self.look.rings(pixels, bodies), bodies)
-            logits, boxes = sight.logits, bodies + sight.growth_px * bodies.new_tensor(OUTWARD)
-            radicles = [sight.radicle_px, sight.error_px, self.look.radicle_xy(sight, bodies)]
+            look = self.look(self.look.rings(pixels, bodies), bodies)
+            logits, boxes = look.logits, bodies + look.growth_px * bodies.new_tensor(OUTWARD)
+            radicles = [look.radicle_px, look.error_px, self.look.radicle_xy(look, bodies)]
         else:
-            logits = verdicts.germinated_logits[kept]
-            boxes = decode(self.head.coder, verdicts.whole_deltas[kept], rois[kept])
+            logits = boxed.germinated_logits[kept]
+            boxes = decode(self.head.coder, boxed.whole_deltas[kept], rois[kept])
         class_scores = scores[:, None] * torch.stack([-logits, logits], 1).sigmoid()
         return boxes, scores, class_scores, bodies, *radicles
 

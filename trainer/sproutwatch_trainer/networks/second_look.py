@@ -12,12 +12,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from sproutwatch.detections import RADICLE_POINTS
-from sproutwatch_trainer.networks.rings import COLUMNS, ROWS, Rings, seed_radius_px, wrap
+from sproutwatch_trainer.networks.polar import COLUMNS, ROWS, Rings, seed_radius_px, wrap
 
 _FINE, _DEEP, _TRACE = 64, 96, 32
 
 
-class Sight(NamedTuple):
+class RadicleOutputs(NamedTuple):
     """One row a seed. Lengths are those that it has if it has germinated.
 
     `growth_px` is how far its sprouts reach beyond the body's left, top, right and bottom.
@@ -68,7 +68,7 @@ class SecondLook(nn.Module):
             nn.Conv2d(48, 1, 1),
         )
 
-    def forward(self, rings: Tensor, xyxy: Tensor) -> Sight:
+    def forward(self, rings: Tensor, xyxy: Tensor) -> RadicleOutputs:
         """`rings` are what `self.rings` gives for the bodies `xyxy`."""
         radii_px, seed_px = self.rings.row_radii_px(xyxy), seed_radius_px(xyxy)
         fine = self.fine(rings.contiguous(memory_format=torch.channels_last))
@@ -88,7 +88,7 @@ class SecondLook(nn.Module):
         at_tip = (cells.flatten(2) @ tip[..., None])[..., 0]
         signs = torch.cat([whole, at_tip, (spread_px + 0.3).log(), radicle_px / 40], 1).detach()
         logits = self.germinated(self.dropout(torch.cat([whole, cells.amax((2, 3))], 1)))
-        return Sight(
+        return RadicleOutputs(
             logits[:, 0].float(),
             20 * self.growth(wrap(rays, 4)).float().flatten(1)[:, [2, 3, 0, 1]],
             radicle_px[:, 0],
@@ -97,9 +97,9 @@ class SecondLook(nn.Module):
             lengths_px,
         )
 
-    def radicle_xy(self, sight: Sight, xyxy: Tensor) -> Tensor:
+    def radicle_xy(self, radicles: RadicleOutputs, xyxy: Tensor) -> Tensor:
         # Sharpened, so that a point lies on the likelier of two roots and not between them.
-        shares = (2 * sight.trace).softmax(2)
+        shares = (2 * radicles.trace).softmax(2)
         return self.rings.places_xy(shares.reshape(-1, RADICLE_POINTS, ROWS, COLUMNS), xyxy)
 
 

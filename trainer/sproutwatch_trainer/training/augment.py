@@ -7,7 +7,7 @@ from numpy.random import Generator
 from sproutwatch.detections import BOX_MARGIN_PX, Detections
 
 # Flips give the quarter turns exactly. Beyond a few degrees more, a turned box is only a guess.
-_MOST_TURN_DEG = 10
+_MAX_TURN_DEG = 10
 _MOST_ZOOM = 1.25
 
 
@@ -18,7 +18,7 @@ def cut_window(
     warped = warp and rng.random() < 0.5
     if not warped and rgb.shape[:2] == (side_px, side_px):
         return rgb, labels
-    turn_deg = rng.uniform(-_MOST_TURN_DEG, _MOST_TURN_DEG) if warped else 0.0
+    turn_deg = rng.uniform(-_MAX_TURN_DEG, _MAX_TURN_DEG) if warped else 0.0
     zoom = _MOST_ZOOM ** rng.uniform(-1, 1) if warped else 1.0
     window, linear, shift_xy = warp_window(rgb, labels.centres_xy, side_px, turn_deg, zoom, rng)
     xyxy, body_xyxy = (_move(boxes, linear, shift_xy) for boxes in (labels.xyxy, labels.body_xyxy))

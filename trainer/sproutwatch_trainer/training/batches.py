@@ -12,9 +12,9 @@ from sproutwatch.detections import Detections
 from sproutwatch.images import read_rgb
 from sproutwatch_trainer.datasets.sample import Sample
 from sproutwatch_trainer.networks.box_head import Target
-from sproutwatch_trainer.recipes import Recipe
 from sproutwatch_trainer.training.augment import cut_window, flip, relight
-from sproutwatch_trainer.training.outlined import outlined_window
+from sproutwatch_trainer.training.mask_augment import outlined_window
+from sproutwatch_trainer.training.recipe import Recipe
 
 _PLAIN_RADICLE_PX = 8
 

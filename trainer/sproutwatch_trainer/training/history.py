@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from sproutwatch.files import atomic_path, write_atomically
 from sproutwatch.tables import csv_text
-from sproutwatch_trainer.recipes import Stage
+from sproutwatch_trainer.training.recipe import Stage
 
 
 @dataclass

@@ -11,41 +11,41 @@ from torch.utils.data import DataLoader
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.files import write_atomically
 from sproutwatch.images import UnreadablePictureError
-from sproutwatch_trainer.datasets.completing import completed, is_complete
+from sproutwatch_trainer.datasets.pseudo_labels import completed, is_complete
 from sproutwatch_trainer.datasets.sample import Sample, mask_classes, task_of
 from sproutwatch_trainer.datasets.splitting import SPLIT_FILE, Parts, read_split, spread
 from sproutwatch_trainer.evaluation.accuracy import map50_of
 from sproutwatch_trainer.networks.checkpoints import load_checkpoint, save_checkpoint
+from sproutwatch_trainer.networks.pretrained import starting_network
 from sproutwatch_trainer.networks.rcnn import SeedRCNN
-from sproutwatch_trainer.networks.running import TorchModel
-from sproutwatch_trainer.networks.starts import starting_network
+from sproutwatch_trainer.networks.torch_model import TorchModel
 from sproutwatch_trainer.progress import say, tracked
-from sproutwatch_trainer.recipes import Recipe, Stage
 from sproutwatch_trainer.training.batches import Batches
+from sproutwatch_trainer.training.distributed import ProcessGroup
 from sproutwatch_trainer.training.history import History, write_history
-from sproutwatch_trainer.training.steps import Stepper
-from sproutwatch_trainer.training.team import Team
+from sproutwatch_trainer.training.optimiser import StageOptimiser
+from sproutwatch_trainer.training.recipe import Recipe, Stage
 
 LAST, BEST = "last.pt", "best.pt"
 _LOADERS_A_GPU = 4
 
 
-def fit(parts: Parts, recipe: Recipe, out: Path, team: Team) -> History:
+def fit(parts: Parts, recipe: Recipe, out: Path, group: ProcessGroup) -> History:
     """Train into `out`, or go on with the run that is there. `BEST` is the model to export."""
     _check_labels(parts)
     torch.manual_seed(recipe.seed)
-    return _Run(parts, recipe, out, team).finish()
+    return _Run(parts, recipe, out, group).finish()
 
 
 class _Run:
-    def __init__(self, parts: Parts, recipe: Recipe, out: Path, team: Team) -> None:
-        self.parts, self.recipe, self.out, self.team = parts, recipe, out, team
+    def __init__(self, parts: Parts, recipe: Recipe, out: Path, group: ProcessGroup) -> None:
+        self.parts, self.recipe, self.out, self.group = parts, recipe, out, group
         self.network = starting_network(recipe, mask_classes(parts.train))
         architecture = self.network.architecture
         self.stages = recipe.stages(architecture.backbone, architecture.second_look)
         self.side_px = recipe.side_px(architecture.backbone)
         self.record = self._describe()
-        self.saved = team.from_leader(self._open_folder)
+        self.saved = group.from_main(self._open_folder)
         self.history = History(**self.saved.get("history", {}))
 
     def finish(self) -> History:
@@ -53,41 +53,41 @@ class _Run:
             return self.history
         self._move_to_device(self.network)
         samples, classes = self._training_samples(), self.network.architecture.mask_classes
-        batches = Batches(samples, self.recipe, self.side_px, self.team.rank, classes)
+        batches = Batches(samples, self.recipe, self.side_px, self.group.rank, classes)
         if self.saved:
             self.network.load_state_dict(self.saved["weights"])
             say(f"resuming after step {len(self.history.losses)}")
-        elif self.recipe.fine_tunes and self.parts.validation and self.team.leads:
+        elif self.recipe.fine_tunes and self.parts.validation and self.group.is_main:
             self._validate()  # so that the result is never worse on validation than the start
         for number, stage in enumerate(self.stages):
             done = len(self.history.losses) - sum(past.steps for past in self.stages[:number])
             if done < stage.steps:
                 self._train(number, stage, done, batches)
-        return self.team.from_leader(lambda: self.history)
+        return self.group.from_main(lambda: self.history)
 
     def _train(self, number: int, stage: Stage, done: int, batches: Batches) -> None:
-        stepper = Stepper(self.network, stage, self.team)
+        optimiser = StageOptimiser(self.network, stage, self.group)
         if done:
-            stepper.restore(self.saved["stepper"])
+            optimiser.restore(self.saved["stepper"])
         steps = [(number, step) for step in range(done, stage.steps)]
-        workers = _LOADERS_A_GPU if self.team.device.type == "cuda" else 0
+        workers = _LOADERS_A_GPU if self.group.device.type == "cuda" else 0
         loader = DataLoader(batches, batch_size=None, sampler=steps, num_workers=workers)
         bar = tracked(loader, f"stage {number + 1}, {stage.part}", initial=done, total=stage.steps)
         for step, batch in enumerate(bar, done):
             # Seeding each step makes a resumed run the same as one that was never stopped.
-            lot = np.random.SeedSequence((self.recipe.seed, number, step, self.team.rank))
+            lot = np.random.SeedSequence((self.recipe.seed, number, step, self.group.rank))
             torch.manual_seed(int(lot.generate_state(1)[0]))
-            self.history.losses.append(stepper.learn(batch, step))
+            self.history.losses.append(optimiser.learn(batch, step))
             bar.set_postfix(loss=f"{np.mean(self.history.losses[-20:]):.3f}", refresh=False)
             due = (step + 1) % self.recipe.validate_every == 0 or step + 1 == stage.steps
-            if due and self.team.leads:
-                self._save(stage, stepper)
+            if due and self.group.is_main:
+                self._save(stage, optimiser)
 
-    def _save(self, stage: Stage, stepper: Stepper) -> None:
+    def _save(self, stage: Stage, optimiser: StageOptimiser) -> None:
         # Until a new second look has been trained, its classes are noise.
         if stage.part == "look" or self.recipe.fine_tunes or not self.network.look:
             self._validate()
-        progress: dict[str, Any] = {"history": asdict(self.history), "stepper": stepper.state()}
+        progress: dict[str, Any] = {"history": asdict(self.history), "stepper": optimiser.state()}
         write_history(self.out, self.history, self.stages)
         save_checkpoint(self.out / LAST, self.network, self.record, **progress)
 
@@ -109,7 +109,7 @@ class _Run:
         return completed(samples, TorchModel(guide))
 
     def _move_to_device(self, network: SeedRCNN) -> SeedRCNN:
-        return network.to(self.team.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        return network.to(self.group.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def _describe(self) -> dict[str, Any]:
         """It goes into the exported model, so it names no folder of this computer."""
@@ -117,7 +117,7 @@ class _Run:
         recipe = replace(self.recipe, backbone=backbone, start=Path(self.recipe.start).name)
         return {name: value for name, value in asdict(recipe).items() if value is not None} | {
             "stages": [asdict(stage) for stage in self.stages],
-            "processes": self.team.size,
+            "processes": self.group.size,
             "pictures": len(train),
             "synthetic_pictures": sum(sample.synthetic for sample in train),
             "model_labelled_pictures": sum(sample.model_labelled for sample in train),

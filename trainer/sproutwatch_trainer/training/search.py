@@ -15,11 +15,11 @@ from sproutwatch.errors import SproutwatchError
 from sproutwatch.files import atomic_path
 from sproutwatch_trainer.datasets.splitting import SPLIT_FILE, Parts
 from sproutwatch_trainer.progress import say
-from sproutwatch_trainer.recipes import Recipe
+from sproutwatch_trainer.training.distributed import ProcessGroup
 from sproutwatch_trainer.training.history import write_records
 from sproutwatch_trainer.training.loop import BEST, fit
-from sproutwatch_trainer.training.steps import DivergedError
-from sproutwatch_trainer.training.team import Team
+from sproutwatch_trainer.training.optimiser import DivergedError
+from sproutwatch_trainer.training.recipe import Recipe
 
 _SPACE: dict[str, BaseDistribution] = {
     "learning_rate": FloatDistribution(3e-5, 3e-3, log=True),
@@ -35,25 +35,25 @@ class Winner:
     validation_map50: float
 
 
-def search(parts: Parts, recipe: Recipe, out: Path, team: Team, trials: int) -> Winner:
+def search(parts: Parts, recipe: Recipe, out: Path, group: ProcessGroup, trials: int) -> Winner:
     """Leave the best trial's model in `out`. Run again, it resumes, or adds more trials."""
     if not parts.validation:
         raise SproutwatchError("a search chooses on validation dishes, so it needs --hold-out")
     for number in range(trials):
-        trial = team.from_leader(partial(_trial, out, number, recipe.seed))
+        trial = group.from_main(partial(_trial, out, number, recipe.seed))
         if trial.state == TrialState.FAIL:
             continue
         say(f"trial {number + 1} of {trials}: " + _in_words(trial))
         try:
             # A finished trial returns at once, having checked that the settings are still its own.
             map50 = fit(
-                parts, replace(recipe, **trial.params), _folder(out, number), team
+                parts, replace(recipe, **trial.params), _folder(out, number), group
             ).best_map50
         except DivergedError as error:
             say(str(error))
             map50 = None
-        team.from_leader(partial(_record, out, number, map50))
-    return team.from_leader(partial(_crown, out))
+        group.from_main(partial(_record, out, number, map50))
+    return group.from_main(partial(_select_best, out))
 
 
 def _study(out: Path, sampler: optuna.samplers.BaseSampler | None = None) -> optuna.Study:
@@ -82,7 +82,7 @@ def _record(out: Path, number: int, map50: float | None) -> None:
     _study(out).tell(number, map50, state, skip_if_finished=True)
 
 
-def _crown(out: Path) -> Winner:
+def _select_best(out: Path) -> Winner:
     scored = [
         Winner(
             trial.number + 1, trial.params["learning_rate"], trial.params["dropout"], trial.value

@@ -14,7 +14,7 @@ from sproutwatch_trainer.networks.checkpoints import (
     load_checkpoint,
 )
 from sproutwatch_trainer.networks.rcnn import Architecture, SeedRCNN
-from sproutwatch_trainer.recipes import (
+from sproutwatch_trainer.training.recipe import (
     EDGE_BACKBONE,
     EDGE_BACKBONES,
     FRESH_STARTS,

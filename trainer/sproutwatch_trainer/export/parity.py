@@ -12,10 +12,10 @@ import onnxruntime
 
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.images import decode_rgb
-from sproutwatch.scenes.single import random_scene
 from sproutwatch.vision.card import OUTPUTS
 from sproutwatch_trainer.networks.rcnn import SeedRCNN
-from sproutwatch_trainer.networks.running import TorchSession
+from sproutwatch_trainer.networks.torch_model import TorchSession
+from sproutwatch_trainer.synthetic.scenes import random_scene
 
 _PX_TOLERANCE = 0.1
 _SCORE_TOLERANCE = 0.005

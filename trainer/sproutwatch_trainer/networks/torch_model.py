@@ -10,13 +10,13 @@ from sproutwatch.vision.model import Model
 from sproutwatch_trainer.networks.rcnn import SeedRCNN
 
 # Two heads agree on a real seed, so nearly all score far above this.
-_LEAST_MASK_SCORE = 0.7
+_MIN_MASK_SCORE = 0.7
 
 
 def card_for(network: SeedRCNN, name: str, recipe: dict[str, Any]) -> ModelCard:
     card = ModelCard(name=name, recipe=recipe, size_multiple_px=network.backbone.size_multiple_px)
     if classes := network.architecture.mask_classes:
-        card.task, card.classes, card.min_score = "measuring", classes, _LEAST_MASK_SCORE
+        card.task, card.classes, card.min_score = "measuring", classes, _MIN_MASK_SCORE
     return card
 
 

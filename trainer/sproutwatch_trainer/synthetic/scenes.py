@@ -15,6 +15,7 @@ from sproutwatch.scenes.paint import direction, log_uniform, sometimes, tint, to
 from sproutwatch.scenes.species import Species, random_species
 from sproutwatch.scenes.sprites import Sprite, draw_sprite, label_sprites, lay_sprites, random_seed
 from sproutwatch.scenes.sprouts import MAX_RADICLE_PX
+from sproutwatch.scenes.timelapse import scatter
 from sproutwatch.scenes.water import random_wetness
 
 # Summed over the channels: a seed any closer to its ground's colour cannot be seen by anyone.
@@ -69,20 +70,6 @@ def _enlarge_from_fewer_pixels(
     small = photograph(rng, small, replace(optics, blur_px=optics.blur_px * 0.6))
     small = decode_rgb(encode_jpeg(small, int(rng.integers(65, 98))), "scene")
     return cv2.resize(small, size_wh, interpolation=cv2.INTER_CUBIC)
-
-
-def scatter(
-    rng: Generator, candidates_xy: np.ndarray, count: int, spacing_px: float
-) -> list[np.ndarray]:
-    """Up to `count` of the candidate places, no two much closer than `spacing_px`."""
-    chosen: list[np.ndarray] = []
-    for place_xy in candidates_xy:
-        if len(chosen) == count:
-            break
-        least_px = spacing_px * rng.uniform(1, 1.15)
-        if not chosen or np.linalg.norm(chosen - place_xy, axis=1).min() >= least_px:
-            chosen.append(place_xy)
-    return chosen
 
 
 def dish_background(

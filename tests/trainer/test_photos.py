@@ -7,9 +7,9 @@ from skimage.draw import polygon2mask
 
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.images import decode_rgb
-from sproutwatch.scenes.cutouts import load_pool
-from sproutwatch.scenes.photos import Setting, random_photo
 from sproutwatch.vision.morphology import calipers
+from sproutwatch_trainer.synthetic.cutouts import load_pool
+from sproutwatch_trainer.synthetic.photos import Setting, random_photo
 from tests.data import CUTOUTS, needs_real_photos
 from tests.seed_photos import ellipse, photo_of
 

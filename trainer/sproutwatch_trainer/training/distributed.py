@@ -19,13 +19,13 @@ _PATIENCE = timedelta(hours=6)
 
 
 @dataclass(frozen=True)
-class Team:
+class ProcessGroup:
     device: torch.device
     rank: int = 0
     size: int = 1
 
     @property
-    def leads(self) -> bool:
+    def is_main(self) -> bool:
         return self.rank == 0
 
     @property
@@ -36,10 +36,10 @@ class Team:
             return torch.bfloat16 if native else torch.float16
         return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else None
 
-    def from_leader(self, work: Callable[[], T]) -> T:
+    def from_main(self, work: Callable[[], T]) -> T:
         """Only the first process works and touches the run's files; all get its result or error."""
         outcome: list[Any] = [None]
-        if self.leads:
+        if self.is_main:
             try:
                 outcome = [work()]
             except SproutwatchError as error:
@@ -50,7 +50,7 @@ class Team:
             raise outcome[0]
         return outcome[0]
 
-    def in_step(self, module: nn.Module) -> nn.Module:
+    def wrap_ddp(self, module: nn.Module) -> nn.Module:
         """`module`, with the first process's weights and with gradients averaged over all."""
         if self.size == 1:
             return module
@@ -64,17 +64,17 @@ class Team:
 
 
 @contextmanager
-def join_team() -> Iterator[Team]:
+def join_process_group() -> Iterator[ProcessGroup]:
     """The processes that torchrun started, or this one alone; on a GPU where there is one."""
     device = torch.device("cpu")
     if torch.cuda.is_available():
         device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
         torch.cuda.set_device(device)
     if not distributed.is_torchelastic_launched():
-        yield Team(device)
+        yield ProcessGroup(device)
         return
     distributed.init_process_group("nccl" if device.type == "cuda" else "gloo", timeout=_PATIENCE)
     try:
-        yield Team(device, distributed.get_rank(), distributed.get_world_size())
+        yield ProcessGroup(device, distributed.get_rank(), distributed.get_world_size())
     finally:
         distributed.destroy_process_group()

@@ -11,8 +11,8 @@ from sproutwatch.errors import SproutwatchError
 from sproutwatch.files import write_atomically
 from sproutwatch.images import list_pictures, read_rgb
 from sproutwatch.instances import SEED, coco_annotations, coco_dataset
-from sproutwatch.scenes.photos import Setting, random_photo
-from sproutwatch_trainer.datasets.synth import draw_all, save_scene
+from sproutwatch_trainer.synthetic.photos import Setting, random_photo
+from sproutwatch_trainer.synthetic.scene_sets import draw_all, save_scene
 
 
 def write_photos(out: Path, count: int, seed: int, setting: Setting) -> None:

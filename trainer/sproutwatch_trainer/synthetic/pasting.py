@@ -7,14 +7,14 @@ import numpy as np
 from numpy.random import Generator
 
 from sproutwatch.instances import Instance, resample, ring_area_px2, trace_rings
-from sproutwatch.scenes.cutouts import RING_POINTS
-from sproutwatch.scenes.heaps import Placed
 from sproutwatch.scenes.paint import blur, direction, log_uniform, shade, sometimes
 from sproutwatch.scenes.sprites import lay
 from sproutwatch.scenes.water import Wetness, draw_surround
+from sproutwatch_trainer.synthetic.cutouts import RING_POINTS
+from sproutwatch_trainer.synthetic.heaps import Placed
 
 # Less of a seed than this cannot be told from a chip of one.
-LEAST_VISIBLE_SHARE = 0.12
+MIN_VISIBLE_SHARE = 0.12
 _UNTOUCHED_SHARE = 0.997
 _BORDER_PX = 4
 
@@ -77,7 +77,7 @@ def _turn(seed: Placed, size_wh: np.ndarray) -> _Patch:
 def _label(patch: _Patch, visible: np.ndarray) -> list[Instance]:
     whole_xy, name = patch.seed.outline_xy.astype(np.float32), patch.seed.cutout.name
     whole_px2, visible_px2 = ring_area_px2(whole_xy), visible.sum()
-    if visible_px2 < LEAST_VISIBLE_SHARE * whole_px2:
+    if visible_px2 < MIN_VISIBLE_SHARE * whole_px2:
         return []
     far_xy = patch.corner_xy + visible.shape[::-1]
     in_picture_xy = whole_xy.clip(patch.corner_xy, far_xy).astype(np.float32)

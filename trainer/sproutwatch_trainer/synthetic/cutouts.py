@@ -16,7 +16,7 @@ from sproutwatch.scenes.species import Species, random_species
 
 RING_POINTS = 48
 _POOL_LENGTH_PX = 160
-_LEAST_AREA_PX2, _LEAST_SOLIDITY, _LEAST_CONTRAST = 60, 0.88, 30
+_MIN_AREA_PX2, _MIN_SOLIDITY, _MIN_CONTRAST = 60, 0.88, 30
 
 
 @dataclass(frozen=True)
@@ -101,16 +101,16 @@ def cut_out(rgb: np.ndarray) -> list[Body]:
     """Bright blobs, but for specks, seeds that the edge cuts, and seeds that touch each other."""
     value = blur(rgb.max(axis=2), 0.8)
     level, bright = cv2.threshold(value, 0, 1, cv2.THRESH_OTSU)
-    if level + _LEAST_CONTRAST / 2 > value.max() or bright.mean() > 0.6:
+    if level + _MIN_CONTRAST / 2 > value.max() or bright.mean() > 0.6:
         return []
     contours, _ = cv2.findContours(bright, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
-    least_px2 = max(_LEAST_AREA_PX2, 0.15 * max(map(cv2.contourArea, contours), default=0))
+    least_px2 = max(_MIN_AREA_PX2, 0.15 * max(map(cv2.contourArea, contours), default=0))
     return [_cut(rgb, one) for one in contours if _is_lone_seed(one, rgb.shape, least_px2)]
 
 
 def _is_lone_seed(contour: np.ndarray, shape: tuple[int, ...], least_px2: float) -> bool:
     inside = contour.min() > 0 and (contour.max(axis=(0, 1)) + 1 < shape[1::-1]).all()
-    solid_px2 = _LEAST_SOLIDITY * cv2.contourArea(cv2.convexHull(contour))
+    solid_px2 = _MIN_SOLIDITY * cv2.contourArea(cv2.convexHull(contour))
     return inside and cv2.contourArea(contour) >= max(least_px2, solid_px2)
 
 

@@ -9,19 +9,19 @@ import onnx
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.files import write_atomically
 from sproutwatch.images import read_rgb
-from sproutwatch.scenes.photos import Setting
 from sproutwatch.vision.card import CARD_KEY, DISH_CROP_PX, ModelCard
 from sproutwatch.vision.model import Model, pad_for_model
 from sproutwatch_trainer.datasets.loading import load_samples
-from sproutwatch_trainer.datasets.photos import write_photos
 from sproutwatch_trainer.datasets.sample import Sample, task_of
 from sproutwatch_trainer.datasets.splitting import SPLIT_FILE, load_parts, read_split, spread
-from sproutwatch_trainer.datasets.synth import write_scenes
 from sproutwatch_trainer.evaluation.accuracy import map50_of
-from sproutwatch_trainer.exporting.agreement import check_agreement, check_pictures
-from sproutwatch_trainer.exporting.graphs import quantise, trace
+from sproutwatch_trainer.export.graphs import quantise, trace
+from sproutwatch_trainer.export.parity import check_agreement, check_pictures
 from sproutwatch_trainer.networks.checkpoints import load_checkpoint, save_checkpoint
-from sproutwatch_trainer.networks.running import card_for
+from sproutwatch_trainer.networks.torch_model import card_for
+from sproutwatch_trainer.synthetic.photo_sets import write_photos
+from sproutwatch_trainer.synthetic.photos import Setting
+from sproutwatch_trainer.synthetic.scene_sets import write_scenes
 
 _SCORED_PICTURES, _CALIBRATION_PICTURES = 300, 32
 # Far from the small seeds that people give to `synth`, so these scenes were not trained on.
@@ -29,7 +29,7 @@ _SCENE_SEED, _SCENES, _SCENE_PX = 990_001, 100, 256
 
 
 @dataclass(frozen=True)
-class Yardstick:
+class EvalSet:
     """Pictures to measure accuracy on, and others to calibrate int8 on."""
 
     name: str
@@ -44,54 +44,54 @@ class Accuracy:
     measured_on: str
 
 
-def choose_yardstick(checkpoint: Path, data: list[Path], scratch: Path) -> Yardstick:
+def choose_eval_set(checkpoint: Path, data: list[Path], scratch: Path) -> EvalSet:
     """`data`, else the run's validation dishes, else new scenes, which are drawn in `scratch`."""
     if data:
         samples = load_samples(data)
-        return Yardstick("the given labels", samples, samples)
+        return EvalSet("the given labels", samples, samples)
     run = checkpoint.parent
     if (run / SPLIT_FILE).exists() and read_split(run).validation:
         parts = load_parts(run)
-        return Yardstick("validation dishes", parts.validation, parts.train)
+        return EvalSet("validation dishes", parts.validation, parts.train)
     count = _SCENES + _CALIBRATION_PICTURES
     if load_checkpoint(checkpoint)[0].masks:
         write_photos(scratch, count, _SCENE_SEED, Setting(heap_share=0.5))
     else:
         write_scenes(scratch, count, _SCENE_PX, _SCENE_SEED)
     scenes = load_samples([scratch])
-    return Yardstick("new synthetic scenes", scenes[:_SCENES], scenes[_SCENES:])
+    return EvalSet("new synthetic scenes", scenes[:_SCENES], scenes[_SCENES:])
 
 
 def export_fp32(
     checkpoint: Path,
     out: Path,
     name: str,
-    yardstick: Yardstick,
+    eval_set: EvalSet,
     check_px: int = DISH_CROP_PX,
     box_pad_px: float = 0,
 ) -> Accuracy:
     """Nothing is written unless ONNX Runtime and torch give the same detections."""
     network, saved = load_checkpoint(checkpoint)
     card = card_for(network, name, saved["recipe"])
-    if task_of(yardstick.scored) != card.task:
-        raise SproutwatchError(f"{yardstick.name} are not for a {card.task} model")
+    if task_of(eval_set.scored) != card.task:
+        raise SproutwatchError(f"{eval_set.name} are not for a {card.task} model")
     card.box_pad_px = box_pad_px
-    own = [read_rgb(sample.image) for sample in spread(yardstick.scored, 2)]
+    own = [read_rgb(sample.image) for sample in spread(eval_set.scored, 2)]
     batches = [pad_for_model(rgb, card.size_multiple_px) for rgb in check_pictures(check_px) + own]
     graph = trace(network, batches[1])
     check_agreement(network, graph.SerializeToString(), batches)
-    accuracy = _measure(graph, card, yardstick)
+    accuracy = _measure(graph, card, eval_set)
     write_atomically(out, _with_card(graph, card, accuracy))
     return accuracy
 
 
-def export_int8(fp32: Path, out: Path, yardstick: Yardstick, least_map50: float) -> Accuracy:
+def export_int8(fp32: Path, out: Path, eval_set: EvalSet, least_map50: float) -> Accuracy:
     """Int8 never gives the very same boxes, so its agreement is judged by its accuracy."""
-    card = Model(fp32, task=task_of(yardstick.scored)).card
+    card = Model(fp32, task=task_of(eval_set.scored)).card
     card.name += "-int8"
-    pictures = [read_rgb(one.image) for one in spread(yardstick.calibration, _CALIBRATION_PICTURES)]
+    pictures = [read_rgb(one.image) for one in spread(eval_set.calibration, _CALIBRATION_PICTURES)]
     graph = quantise(fp32, [pad_for_model(rgb, card.size_multiple_px) for rgb in pictures])
-    accuracy = _measure(graph, card, yardstick)
+    accuracy = _measure(graph, card, eval_set)
     if accuracy.map50 < least_map50:
         raise SproutwatchError(
             f"the int8 model's mAP50 is {100 * accuracy.map50:.1f}, and --max-loss allows no less "
@@ -107,16 +107,16 @@ def export_weights(checkpoint: Path, out: Path) -> None:
     save_checkpoint(out, network, saved["recipe"], half=True)
 
 
-def _measure(graph: onnx.ModelProto, card: ModelCard, yardstick: Yardstick) -> Accuracy:
-    samples = spread(yardstick.scored, _SCORED_PICTURES)
+def _measure(graph: onnx.ModelProto, card: ModelCard, eval_set: EvalSet) -> Accuracy:
+    samples = spread(eval_set.scored, _SCORED_PICTURES)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model.onnx")
         path.write_bytes(_with_card(graph, card, None))
         map50 = map50_of(Model(path, task=card.task), samples)
     if map50 is None:
-        raise SproutwatchError(f"{yardstick.name} hold no seeds to measure accuracy on")
+        raise SproutwatchError(f"{eval_set.name} hold no seeds to measure accuracy on")
     by_model = " (model-labelled)" if any(sample.model_labelled for sample in samples) else ""
-    return Accuracy(map50, len(samples), yardstick.name + by_model)
+    return Accuracy(map50, len(samples), eval_set.name + by_model)
 
 
 def _with_card(graph: onnx.ModelProto, card: ModelCard, accuracy: Accuracy | None) -> bytes:

@@ -2,8 +2,8 @@ import numpy as np
 import torch
 
 from sproutwatch.images import decode_rgb
-from sproutwatch.scenes.single import random_scene
-from sproutwatch_trainer.networks.rings import STRIDE, Rings
+from sproutwatch_trainer.networks.polar import STRIDE, Rings
+from sproutwatch_trainer.synthetic.scenes import random_scene
 
 BODIES = torch.tensor([[100.0, 104, 156, 152], [115, 115, 141, 141]])
 

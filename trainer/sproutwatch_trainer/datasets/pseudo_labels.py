@@ -13,7 +13,7 @@ from sproutwatch_trainer.datasets.sample import Sample
 from sproutwatch_trainer.networks.look_losses import TRACED_PX
 from sproutwatch_trainer.progress import tracked
 
-_LEAST_SCORE = 0.2
+_MIN_SCORE = 0.2
 _INSIDE_FRACTION = 0.7
 
 
@@ -27,7 +27,7 @@ def completed(samples: list[Sample], model: Model) -> list[Sample]:
     def complete(sample: Sample) -> Sample:
         if is_complete(sample):
             return sample
-        found = deduplicate(model.detect(read_rgb(sample.image)), _LEAST_SCORE)
+        found = deduplicate(model.detect(read_rgb(sample.image)), _MIN_SCORE)
         labels = complete_labels(sample.labels, found)
         if sample.has_bodies:
             labels = replace(labels, body_xyxy=sample.labels.body_xyxy)

@@ -11,18 +11,19 @@ from numpy.random import Generator
 
 from sproutwatch.images import decode_rgb, encode_jpeg
 from sproutwatch.instances import Instance
-from sproutwatch.scenes import grounds, props
-from sproutwatch.scenes.cutouts import Cutout, Variety, draw_cutout, random_variety
-from sproutwatch.scenes.heaps import Placed, push_together, scatter_apart
+from sproutwatch.scenes import grounds
 from sproutwatch.scenes.optics import photograph, random_optics
 from sproutwatch.scenes.paint import hsv, log_uniform, noise, shade, to_uint8
-from sproutwatch.scenes.pasting import paste_seeds
-from sproutwatch.scenes.single import MIN_CONTRAST, dish_background
 from sproutwatch.scenes.water import Wetness, random_wetness
+from sproutwatch_trainer.synthetic import props
+from sproutwatch_trainer.synthetic.cutouts import Cutout, Variety, draw_cutout, random_variety
+from sproutwatch_trainer.synthetic.heaps import Placed, push_together, scatter_apart
+from sproutwatch_trainer.synthetic.pasting import paste_seeds
+from sproutwatch_trainer.synthetic.scenes import MIN_CONTRAST, dish_background
 
 PAPER_RATIO = 0.3
 _BODIES_A_VARIETY = 6
-_MOST_SEEDS_A_256_PX_SQUARE = 60
+_MAX_SEEDS_A_256_PX_SQUARE = 60
 
 T = TypeVar("T")
 
@@ -96,7 +97,7 @@ def _supply(
 def _lay_out(rng: Generator, supply: Iterator[Placed], setting: Setting) -> list[Placed]:
     count = setting.count
     if count is None:
-        most = _MOST_SEEDS_A_256_PX_SQUARE * np.prod(setting.size_wh) / 256**2
+        most = _MAX_SEEDS_A_256_PX_SQUARE * np.prod(setting.size_wh) / 256**2
         share = 1 if setting.pool else log_uniform(rng, 0.15, 1) * rng.choice([1, 1, 1, 1, 0.15])
         count = int(np.ceil(most * share)) if setting.pool or rng.random() > 0.08 else 0
     seeds = islice(supply, count)

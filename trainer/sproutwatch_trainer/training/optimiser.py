@@ -9,9 +9,9 @@ from torch import Tensor, nn
 from sproutwatch.errors import SproutwatchError
 from sproutwatch_trainer.networks.box_head import Target
 from sproutwatch_trainer.networks.rcnn import SeedRCNN
-from sproutwatch_trainer.recipes import Stage
 from sproutwatch_trainer.training.batches import Batch
-from sproutwatch_trainer.training.team import Team
+from sproutwatch_trainer.training.distributed import ProcessGroup
+from sproutwatch_trainer.training.recipe import Stage
 
 
 class DivergedError(SproutwatchError):
@@ -33,13 +33,13 @@ class _StageLosses(nn.Module):
         return self._losses(rgb, targets)
 
 
-class Stepper:
-    def __init__(self, network: SeedRCNN, stage: Stage, team: Team) -> None:
-        self._stage, self._team, self._half_type = stage, team, team.half_type
-        self._losses = team.in_step(_StageLosses(network, stage))
+class StageOptimiser:
+    def __init__(self, network: SeedRCNN, stage: Stage, group: ProcessGroup) -> None:
+        self._stage, self._group, self._half_type = stage, group, group.half_type
+        self._losses = group.wrap_ddp(_StageLosses(network, stage))
         self._weights = [weight for weight in network.parameters() if weight.requires_grad]
         self._optimiser = torch.optim.AdamW(self._weights, weight_decay=0.02, fused=True)
-        self._scaler = torch.GradScaler(team.device.type, enabled=self._half_type == torch.float16)
+        self._scaler = torch.GradScaler(group.device.type, enabled=self._half_type == torch.float16)
 
     def state(self) -> dict[str, Any]:
         return {"optimiser": self._optimiser.state_dict(), "scaler": self._scaler.state_dict()}
@@ -52,7 +52,7 @@ class Stepper:
     def learn(self, batch: Batch, step: int) -> float:
         """Take a step; return its loss, averaged over the processes."""
         loss = self._loss(*batch)
-        mean_loss = self._team.mean(loss)
+        mean_loss = self._group.mean(loss)
         if not math.isfinite(mean_loss):
             raise DivergedError(
                 f"the loss became {mean_loss} at {self._stage.part} step {step + 1}; "
@@ -69,7 +69,7 @@ class Stepper:
         return mean_loss
 
     def _loss(self, rgb: Tensor, targets: list[Target]) -> Tensor:
-        device = self._team.device
+        device = self._group.device
         targets = [Target(*(column.to(device) for column in target)) for target in targets]
         self._losses.train()
         with torch.autocast(device.type, self._half_type, enabled=self._half_type is not None):

@@ -10,10 +10,10 @@ from typing import Any, TypeVar
 import cv2
 
 from sproutwatch.detections import Detections
-from sproutwatch.scenes.single import random_scene
 from sproutwatch.scenes.species import Species
 from sproutwatch_trainer.datasets.coco import write_coco
 from sproutwatch_trainer.progress import tracked
+from sproutwatch_trainer.synthetic.scenes import random_scene
 
 _SCENES_WORTH_A_POOL = 500
 

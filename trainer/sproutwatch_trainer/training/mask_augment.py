@@ -5,11 +5,11 @@ import numpy as np
 from numpy.random import Generator
 
 from sproutwatch.instances import Instance, resample, ring_area_px2, typical_girth_px
-from sproutwatch.scenes.pasting import LEAST_VISIBLE_SHARE
 from sproutwatch.vision.card import GIRTH_PX
 from sproutwatch.vision.segmentation import MOST_ZOOM
 from sproutwatch_trainer.datasets.outlines import boxed
 from sproutwatch_trainer.datasets.sample import Sample
+from sproutwatch_trainer.synthetic.pasting import MIN_VISIBLE_SHARE
 from sproutwatch_trainer.training.augment import flip, warp_window
 
 OUTLINE_POINTS = 48
@@ -82,7 +82,7 @@ def _inside(ring_xy: np.ndarray, side_px: int) -> np.ndarray:
 def _shows(ring_xy: np.ndarray, side_px: int) -> bool:
     if ring_xy.min() >= 0 and ring_xy.max() <= side_px:
         return True
-    enough = ring_area_px2(ring_xy.clip(0, side_px)) > LEAST_VISIBLE_SHARE * ring_area_px2(ring_xy)
+    enough = ring_area_px2(ring_xy.clip(0, side_px)) > MIN_VISIBLE_SHARE * ring_area_px2(ring_xy)
     return enough and len(_inside(ring_xy, side_px)) >= 3
 
 

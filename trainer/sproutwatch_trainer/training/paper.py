@@ -10,19 +10,24 @@ from sproutwatch.vision.model import Model
 from sproutwatch_trainer.datasets.splitting import Parts, Source, split_by_dish
 from sproutwatch_trainer.evaluation.report import write_report
 from sproutwatch_trainer.evaluation.scoring import evaluate
-from sproutwatch_trainer.export import Yardstick, export_fp32
+from sproutwatch_trainer.export.models import EvalSet, export_fp32
 from sproutwatch_trainer.progress import say
-from sproutwatch_trainer.recipes import Recipe
+from sproutwatch_trainer.training.distributed import ProcessGroup
 from sproutwatch_trainer.training.history import write_records
 from sproutwatch_trainer.training.loop import BEST
+from sproutwatch_trainer.training.recipe import Recipe
 from sproutwatch_trainer.training.search import search
-from sproutwatch_trainer.training.team import Team
 
 _INTERVAL_H = 0.5
 
 
 def repeat_paper(
-    source: Source, backbones: list[str], recipe: Recipe, out: Path, team: Team, trials: int
+    source: Source,
+    backbones: list[str],
+    recipe: Recipe,
+    out: Path,
+    group: ProcessGroup,
+    trials: int,
 ) -> list[dict[str, Any]]:
     """The rows of the paper's Table 2, which `results.csv` gains as they come."""
     recipes = {backbone: replace(recipe, backbone=backbone) for backbone in backbones}
@@ -36,10 +41,10 @@ def repeat_paper(
         for backbone, own_recipe in recipes.items():
             say(f"{name}, {backbone}")
             run = out / name / backbone
-            winner = search(parts, own_recipe, run, team, trials)
-            tested = team.from_leader(partial(_test, parts, run))
+            winner = search(parts, own_recipe, run, group, trials)
+            tested = group.from_main(partial(_test, parts, run))
             rows.append({"species": name, "backbone": backbone} | asdict(winner) | tested)
-            team.from_leader(partial(write_records, out / "results.csv", rows))
+            group.from_main(partial(write_records, out / "results.csv", rows))
     return rows
 
 
@@ -57,8 +62,8 @@ def _species_folders(roots: list[Path]) -> list[Path]:
 
 def _test(parts: Parts, run: Path) -> dict[str, Any]:
     model = run / "model.onnx"
-    yardstick = Yardstick("validation dishes", parts.validation, parts.train)
-    export_fp32(run / BEST, model, f"{run.parent.name}-{run.name}", yardstick)
+    eval_set = EvalSet("validation dishes", parts.validation, parts.train)
+    export_fp32(run / BEST, model, f"{run.parent.name}-{run.name}", eval_set)
     evaluation = evaluate(Model(model), parts.test, _INTERVAL_H)
     write_report(run / "report.html", evaluation)
     figures = evaluation.figures()

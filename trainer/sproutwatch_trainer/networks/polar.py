@@ -18,7 +18,7 @@ STRIDE = 4
 _ANGLES, _NEAR_RINGS, _FAR_RINGS = 128, 24, 16
 ROWS, COLUMNS = (_NEAR_RINGS + _FAR_RINGS) // STRIDE, _ANGLES // STRIDE
 # About the noise of a camera, which a blank ground should not have magnified.
-_LEAST_VARIANCE = 6.0**2
+_MIN_VARIANCE = 6.0**2
 
 
 class Rings(nn.Module):
@@ -59,7 +59,7 @@ class Rings(nn.Module):
         far = sample(functional.avg_pool2d(pixels, 2), _NEAR_RINGS, _FAR_RINGS)
         rings = torch.cat([near, far], 2).transpose(0, 1)
         rings = rings - rings.mean((2, 3), keepdim=True)
-        return rings * ((rings * rings).mean((1, 2, 3), keepdim=True) + _LEAST_VARIANCE).rsqrt()
+        return rings * ((rings * rings).mean((1, 2, 3), keepdim=True) + _MIN_VARIANCE).rsqrt()
 
     def row_radii_px(self, xyxy: Tensor) -> Tensor:
         return seed_radius_px(xyxy) * self.seed_radii[::STRIDE] + self.beyond_px[::STRIDE]

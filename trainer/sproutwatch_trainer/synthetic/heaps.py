@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from sproutwatch.scenes.cutouts import Cutout
 from sproutwatch.scenes.paint import direction
+from sproutwatch_trainer.synthetic.cutouts import Cutout
 
 _TRIES, _FAILURES_WHEN_FULL = 40, 6
 _DIRECTIONS = 14

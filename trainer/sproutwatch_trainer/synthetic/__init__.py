@@ -1,0 +1,1 @@
+"""Drawn training pictures with exact labels. The brushes are those of `sproutwatch.scenes`."""
