@@ -17,9 +17,9 @@ from benchmarks import frozen_set
 from benchmarks.time_lapses import analyse, random_time_lapse, score
 from sproutwatch.germination.counting import count_on_grid
 from sproutwatch.germination.indices import compute_indices
-from sproutwatch.images import read_rgb
 from sproutwatch.scenes.timelapse import Rig
-from sproutwatch.vision.alignment import pair_up
+from sproutwatch.tracking.registration import pair_up
+from sproutwatch.util.images import read_rgb
 from sproutwatch.vision.deduplicate import deduplicate
 from sproutwatch.vision.model import Model
 from tests.data import GERMINATION, SHARED

@@ -13,8 +13,8 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from sproutwatch.images import encode_jpeg
 from sproutwatch.scenes.timelapse import Rig
+from sproutwatch.util.images import encode_jpeg
 from tests.broker import Mosquitto, free_port, wait_for
 from tests.command import succeed
 from tests.rig import RigProcess

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sproutwatch.tables import csv_text
+from sproutwatch.util.tables import csv_text
 
 DISHES, COUNTS, SEEDS, RUNS = 10_000, 96, 50, 5
 

@@ -22,7 +22,7 @@ for source in wheel git; do
     mkdir -p frames
     "$source/bin/python" -c '
 from pathlib import Path
-from sproutwatch.images import encode_jpeg
+from sproutwatch.util.images import encode_jpeg
 from sproutwatch.scenes.timelapse import Rig
 rig = Rig(0, (2, 1))
 for n in range(9):

@@ -13,8 +13,8 @@ from statistics import median
 import cv2
 import psutil
 
-from sproutwatch.images import encode_jpeg
 from sproutwatch.scenes.timelapse import Rig
+from sproutwatch.util.images import encode_jpeg
 from tests.broker import Mosquitto, free_port, wait_for
 from tests.rig import RigProcess
 

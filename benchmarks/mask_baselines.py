@@ -7,7 +7,7 @@ from skimage.measure import regionprops
 from skimage.morphology import h_maxima
 from skimage.segmentation import watershed
 
-from sproutwatch.instances import Instance, trace_rings
+from sproutwatch.vision.instances import Instance, trace_rings
 
 # The threshold, as a share of Otsu's, which alone takes a seed's shaded edge for ground.
 LEVELS = (0.6, 0.8, 1.0)

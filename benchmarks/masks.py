@@ -13,8 +13,8 @@ import cv2
 import numpy as np
 
 from benchmarks import mask_baselines as baselines
-from sproutwatch.images import decode_rgb, read_rgb
-from sproutwatch.instances import Instance
+from sproutwatch.util.images import decode_rgb, read_rgb
+from sproutwatch.vision.instances import Instance
 from sproutwatch.vision.model import Model
 from sproutwatch.vision.morphology import measure_instances, measure_seeds
 from sproutwatch.vision.segmentation import find_seeds

@@ -17,11 +17,11 @@ from urllib.request import Request, urlopen
 import cv2
 
 from sproutwatch.config import parse_config
-from sproutwatch.daemon.page import PageHost
-from sproutwatch.images import encode_jpeg
+from sproutwatch.daemon.workers.page import PageWorker
 from sproutwatch.scenes.timelapse import Rig
 from sproutwatch.store.database import Store
 from sproutwatch.store.frames import checksum
+from sproutwatch.util.images import encode_jpeg
 from tests.edge.reports.stores import make_store, random_dishes
 from tests.page import page_pid
 
@@ -93,7 +93,7 @@ def main(seed_counts: list[int]) -> None:
         print(f"14 days at 30 min, 12 dishes of {seeds} seeds")
         with tempfile.TemporaryDirectory() as name:
             build(Path(name), seeds)
-            host = PageHost(parse_config({"data_dir": name, "web": {"port": 0}}, "settings"))
+            host = PageWorker(parse_config({"data_dir": name, "web": {"port": 0}}, "settings"))
             host.step()
             visitor = Visitor(host.listen(), page_pid(os.getpid()))
             visitor.ask("once: reading all looks at start", API)

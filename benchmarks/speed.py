@@ -17,14 +17,14 @@ from statistics import median
 import numpy as np
 
 from sproutwatch.config import parse_config
-from sproutwatch.daemon.analyst import Analyst
 from sproutwatch.daemon.clock import SystemClock
 from sproutwatch.daemon.context import Context
-from sproutwatch.daemon.looker import Looker
+from sproutwatch.daemon.workers.analysis import AnalysisWorker
+from sproutwatch.daemon.workers.model_runner import ModelRunner
 from sproutwatch.experiment import Layout
-from sproutwatch.images import encode_jpeg
-from sproutwatch.pipeline.ingest import save_frame
+from sproutwatch.rig.ingest import save_frame
 from sproutwatch.scenes.timelapse import Dish, Rig, Stay
+from sproutwatch.util.images import encode_jpeg
 from sproutwatch.vision.deduplicate import deduplicate
 from sproutwatch.vision.dishes import crop_dish, find_dishes
 from sproutwatch.vision.model import Model
@@ -92,7 +92,7 @@ def cycle(model, scratch):
     context = Context(
         parse_config({"data_dir": scratch, "model": {"threads": THREADS}}, ""), SystemClock()
     )
-    analyst, rig, cycles_ms = Analyst(context, Looker(context, model.path)), Rig(5), []
+    analysis, rig, cycles_ms = AnalysisWorker(context, ModelRunner(context, model.path)), Rig(5), []
     for hour in range(0, 48, 4):
         jpeg = encode_jpeg(rgb := rig.frame(hour))
         save_frame(
@@ -102,7 +102,7 @@ def cycle(model, scratch):
             lambda path, jpeg=jpeg: path.write_bytes(jpeg) and {},
         )
         started_s = time.perf_counter()
-        while analyst.step():
+        while analysis.step():
             pass
         cycles_ms.append(1000 * (time.perf_counter() - started_s))
     crops = [

@@ -7,16 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
+from sproutwatch.analysis.analyze import analyze_recording
+from sproutwatch.analysis.recordings.reader import read_recording
 from sproutwatch.demo.truth import score_results
 from sproutwatch.experiment import Layout
-from sproutwatch.images import encode_jpeg
-from sproutwatch.pipeline.analyze import analyze_recording
-from sproutwatch.pipeline.recording import read_recording
-from sproutwatch.pipeline.tracking import load_results
+from sproutwatch.results.builder import load_results
 from sproutwatch.scenes.grounds import random_ground_colour
 from sproutwatch.scenes.species import random_species
 from sproutwatch.scenes.timelapse import Dish, Rig, Stay
 from sproutwatch.store.experiments import find_experiment
+from sproutwatch.util.images import encode_jpeg
 
 # A swollen seed is drawn 8% larger, and its root with it.
 MM_PER_PX = 85 / 600 * 1.08
@@ -39,7 +39,7 @@ def random_time_lapse(seed):
 
 
 @dataclass
-class Tally:
+class RawCounts:
     scores: list = field(default_factory=list)
     frames_late: list = field(default_factory=list)
     wrong_alone: list = field(default_factory=list)
@@ -94,7 +94,7 @@ def score(title, time_lapses, model, folder, frames_a_dish=25):
 
     Frames that are already in `folder` are not drawn again.
     """
-    tallies = defaultdict(Tally)
+    tallies = defaultdict(RawCounts)
     for count, (rig, step_h, groups) in enumerate(time_lapses):
         frames = folder / str(count)
         frames.mkdir(parents=True, exist_ok=True)

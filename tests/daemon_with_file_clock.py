@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sproutwatch.config import load_config
 from sproutwatch.daemon.service import Daemon
-from sproutwatch.times import Stamp
+from sproutwatch.util.times import Stamp
 
 
 class FileClock:

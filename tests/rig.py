@@ -10,12 +10,12 @@ from contextlib import closing
 from functools import cache
 from pathlib import Path
 
-from sproutwatch.images import encode_jpeg
-from sproutwatch.mqtt.last_said import last_said
-from sproutwatch.pipeline.tracking import load_results
+from sproutwatch.mqtt.local_status import local_status
+from sproutwatch.results.builder import load_results
 from sproutwatch.scenes.timelapse import Rig
 from sproutwatch.store.database import Store
 from sproutwatch.store.experiments import find_experiment
+from sproutwatch.util.images import encode_jpeg
 from tests.broker import free_port, wait_for
 
 _WITH_FILE_CLOCK = Path(__file__).with_name("daemon_with_file_clock.py")
@@ -134,7 +134,7 @@ class RigProcess:
 
         def shown():
             with closing(Store(self.data)) as store:
-                alerts = last_said(store)["alerts"]
+                alerts = local_status(store)["alerts"]
             return any(one["kind"] == kind and saying in one["message"] for one in alerts)
 
         wait_for(lambda: self.alert(kind) and shown(), f"the alert {kind} to say {saying!r}")

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from sproutwatch.instances import Instance
+from sproutwatch.vision.instances import Instance
 
 COAT_RGB, GROUND_RGB = (205, 160, 90), (30, 32, 36)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from sproutwatch.mqtt.payloads import AlertEvent, DishState, SeedEvent, Status
-from sproutwatch.reports.summary_model import Summary
+from sproutwatch.results.summary import Summary
 
 
 def schemas() -> dict[str, dict]:

@@ -21,7 +21,7 @@ from pydantic import (
 
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.experiment import Layout, Shape, parse_grid
-from sproutwatch.times import find_zone, parse_duration_s
+from sproutwatch.util.times import find_zone, parse_duration_s
 
 if sys.version_info >= (3, 11):
     import tomllib

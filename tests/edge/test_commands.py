@@ -13,11 +13,11 @@ from PIL import Image
 
 from sproutwatch.cli import app
 from sproutwatch.config import setting_keys
-from sproutwatch.images import encode_jpeg, read_rgb
-from sproutwatch.pipeline.results import DISH_FLAGS, FLAWS, SEED_FLAGS
+from sproutwatch.results.model import DISH_FLAGS, FLAWS, SEED_FLAGS
 from sproutwatch.scenes.sprites import draw_sprite
 from sproutwatch.scenes.timelapse import Dish, Rig
 from sproutwatch.store.database import Store
+from sproutwatch.util.images import encode_jpeg, read_rgb
 from sproutwatch.vision.deduplicate import deduplicate
 from sproutwatch.vision.model import SHIPPED_MODEL, Model
 from tests.command import read_csv, refusal, sproutwatch, succeed

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 from sproutwatch.cli import app
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.germination.indices import INDEX_NAMES
-from sproutwatch.tables import csv_text, write_workbook
+from sproutwatch.util.tables import csv_text, write_workbook
 
 CASES = json.loads((Path(__file__).parent / "germination/cases.json").read_text())
 DOCS = (Path(__file__).parents[2] / "docs/indices.md").read_text(encoding="utf-8")

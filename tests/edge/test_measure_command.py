@@ -7,8 +7,8 @@ import pytest
 from PIL import Image
 
 from sproutwatch.errors import SproutwatchError
-from sproutwatch.pipeline.calipers import compare_with_calipers, read_calipers
-from sproutwatch.pipeline.measuring import MeasuredPhoto, Scale, measure_photo
+from sproutwatch.measuring.calipers import compare_with_calipers, read_calipers
+from sproutwatch.measuring.photos import MeasuredPhoto, Scale, measure_photo
 from sproutwatch.scenes import grounds
 from sproutwatch.scenes.paint import flat, to_uint8
 from sproutwatch.vision.model import Model

@@ -47,7 +47,7 @@ def test_millet_has_seven_germinated_and_a_flagged_gap(tmp_path):
 @pytest.mark.parametrize("species", ["maize", "millet"])
 def test_map50_is_at_least_92(species):
     pytest.importorskip("torch")
-    from sproutwatch.images import read_rgb
+    from sproutwatch.util.images import read_rgb
     from sproutwatch.vision.model import Model
     from sproutwatch_trainer.datasets.loading import load_samples
     from sproutwatch_trainer.evaluation.metrics import mean_average_precision

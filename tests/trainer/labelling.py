@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 
-from sproutwatch.images import encode_jpeg
+from sproutwatch.util.images import encode_jpeg
 
 NAMES = ["germinated", "ungerminated"]  # not in the model's order
 GREY = np.full((120, 160, 3), 90, np.uint8)

@@ -3,7 +3,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from sproutwatch.detections import RADICLE_POINTS, Detections
+from sproutwatch.vision.detections import RADICLE_POINTS, Detections
 from sproutwatch_trainer.datasets.sample import Sample
 from sproutwatch_trainer.training.batches import Batches
 from sproutwatch_trainer.training.recipe import Recipe

@@ -4,8 +4,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from sproutwatch.detections import Detections
 from sproutwatch.errors import SproutwatchError
+from sproutwatch.vision.detections import Detections
 from sproutwatch_trainer.datasets.loading import inspect_folders, load_samples
 from sproutwatch_trainer.datasets.names import dish_and_frame, is_germinated
 from sproutwatch_trainer.datasets.pseudo_labels import complete_labels

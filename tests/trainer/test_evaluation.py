@@ -7,8 +7,8 @@ import pytest
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from sproutwatch.detections import CLASSES, Detections
 from sproutwatch.vision.card import ModelCard
+from sproutwatch.vision.detections import CLASSES, Detections
 from sproutwatch.vision.model import Model
 from sproutwatch_trainer.datasets.sample import Sample
 from sproutwatch_trainer.evaluation import metrics

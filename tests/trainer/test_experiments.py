@@ -3,15 +3,15 @@ import shutil
 import numpy as np
 import pytest
 
-from sproutwatch.detections import box_iou
+from sproutwatch.analysis.analyze import analyze_recording
+from sproutwatch.analysis.recordings.reader import Recording, Shot
 from sproutwatch.experiment import Correction, Layout
-from sproutwatch.images import encode_jpeg, read_rgb
-from sproutwatch.pipeline.analyze import analyze_recording
-from sproutwatch.pipeline.recording import Recording, Shot
-from sproutwatch.pipeline.tracking import load_results
+from sproutwatch.results.builder import load_results
 from sproutwatch.scenes.timelapse import Rig
 from sproutwatch.store import experiments
 from sproutwatch.store.database import Store
+from sproutwatch.util.images import encode_jpeg, read_rgb
+from sproutwatch.vision.detections import box_iou
 from sproutwatch.vision.model import Model
 from sproutwatch_trainer.datasets.loading import load_samples
 from sproutwatch_trainer.datasets.names import dish_and_frame

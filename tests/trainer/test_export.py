@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from sproutwatch.errors import SproutwatchError
-from sproutwatch.images import read_rgb
+from sproutwatch.util.images import read_rgb
 from sproutwatch.vision.model import Model
 from sproutwatch_trainer.evaluation.metrics import detect_all, mean_average_precision
 from sproutwatch_trainer.export import models as export

@@ -7,7 +7,7 @@ import torch
 from PIL import Image
 from pycocotools import mask as coco_masks
 
-from sproutwatch.instances import Instance
+from sproutwatch.vision.instances import Instance
 from sproutwatch_trainer.datasets.loading import inspect_folders, load_samples
 from sproutwatch_trainer.evaluation.masks import Outcome, mask_figures
 from sproutwatch_trainer.networks.mask_heads import rasterise

@@ -6,7 +6,7 @@ import torch
 from torch.nn import functional
 from torchvision.models.detection import FasterRCNN_ResNet50_FPN_Weights, fasterrcnn_resnet50_fpn
 
-from sproutwatch.images import read_rgb
+from sproutwatch.util.images import read_rgb
 from sproutwatch.vision.model import Model
 from sproutwatch_trainer.datasets.splitting import Source, split_by_dish
 from sproutwatch_trainer.export.models import EvalSet, export_fp32

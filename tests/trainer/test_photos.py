@@ -6,7 +6,7 @@ from PIL import Image
 from skimage.draw import polygon2mask
 
 from sproutwatch.errors import SproutwatchError
-from sproutwatch.images import decode_rgb
+from sproutwatch.util.images import decode_rgb
 from sproutwatch.vision.morphology import calipers
 from sproutwatch_trainer.synthetic.cutouts import load_pool
 from sproutwatch_trainer.synthetic.photos import Setting, random_photo

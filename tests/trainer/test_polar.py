@@ -1,7 +1,7 @@
 import numpy as np
 import torch
 
-from sproutwatch.images import decode_rgb
+from sproutwatch.util.images import decode_rgb
 from sproutwatch_trainer.networks.polar import STRIDE, Rings
 from sproutwatch_trainer.synthetic.scenes import random_scene
 

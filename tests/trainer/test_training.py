@@ -7,7 +7,7 @@ import sys
 import pytest
 import torch
 
-from sproutwatch.images import read_rgb
+from sproutwatch.util.images import read_rgb
 from sproutwatch_trainer.datasets.splitting import Source, split_by_dish
 from sproutwatch_trainer.networks.checkpoints import SHIPPED_WEIGHTS, load_checkpoint
 from sproutwatch_trainer.training import loop

@@ -11,7 +11,7 @@ from sproutwatch.config import Config
 
 _ANSWER_S = 15
 # Measuring the exposure takes several pictures.
-_MOST_TIMEOUTS = 4
+_MAX_TIMEOUTS = 4
 
 
 @contextmanager
@@ -23,7 +23,7 @@ def lamp_lit(config: Config) -> Iterator[str | None]:
     arguments = (
         config.capture.lamp_gpio,
         int(config.capture.lamp_active_high),
-        config.camera.timeout_s * _MOST_TIMEOUTS,
+        config.camera.timeout_s * _MAX_TIMEOUTS,
     )
     command = [config.camera.python, str(SCRIPTS / "lamp_on.py"), *map(str, arguments)]
     try:

@@ -11,7 +11,7 @@ from sproutwatch.cameras.protocol import CameraError
 # Radicles are the palest thing on the bench, and must not be clipped.
 _HIGHLIGHT_LEVEL = 215
 _GAMMA = 2.2
-_MOST_TRIES = 6
+_MAX_TRIES = 6
 
 
 def small_rgb(path: Path) -> np.ndarray:
@@ -34,7 +34,7 @@ def meter(shoot: Callable[[int], bool], path: Path, start: int, limits: tuple[in
     `shoot` takes a picture to `path` at an exposure, and returns False if that cannot be set.
     """
     exposure = start
-    for tries_left in reversed(range(_MOST_TRIES)):
+    for tries_left in reversed(range(_MAX_TRIES)):
         if not shoot(exposure):
             break
         level = max(float(np.quantile(small_rgb(path), 0.99)), 1)

@@ -7,9 +7,9 @@ from typing import Any
 
 from sproutwatch.cameras.protocol import CameraError, Settings
 from sproutwatch.experiment import DEFAULT_GRID
-from sproutwatch.files import natural_order
-from sproutwatch.images import encode_jpeg, list_pictures
 from sproutwatch.scenes.timelapse import Rig
+from sproutwatch.util.files import natural_order
+from sproutwatch.util.images import encode_jpeg, list_pictures
 
 LastMetadata = Callable[[], dict[str, Any]]
 

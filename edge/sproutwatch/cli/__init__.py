@@ -5,12 +5,12 @@ from sproutwatch.cli.analyze import analyze
 from sproutwatch.cli.compare import compare
 from sproutwatch.cli.demo import demo
 from sproutwatch.cli.detect import detect
+from sproutwatch.cli.entry import make_app, run_app
 from sproutwatch.cli.export import export
 from sproutwatch.cli.indices import indices
 from sproutwatch.cli.measure import measure
 from sproutwatch.cli.pull import pull
 from sproutwatch.cli.reanalyse import reanalyse
-from sproutwatch.cli.running import make_app, run_app
 from sproutwatch.cli.serve import serve
 
 app = make_app("Time-lapse germination scoring for petri dishes.")

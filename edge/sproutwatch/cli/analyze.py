@@ -12,7 +12,7 @@ from sproutwatch.errors import SproutwatchError
 from sproutwatch.experiment import Shape
 
 if TYPE_CHECKING:
-    from sproutwatch.pipeline.recording import Recording
+    from sproutwatch.analysis.recordings.reader import Recording
 
 
 def analyze(
@@ -51,32 +51,32 @@ def analyze(
     model: ModelFile = None,
 ) -> None:
     """Find when each seed in a recorded time-lapse germinated."""
-    from sproutwatch.cli.showing import progress_bar, show_results, warn
+    from sproutwatch.analysis.analyze import analyze_recording, check_one_bench
+    from sproutwatch.analysis.recordings.reader import read_recording
+    from sproutwatch.analysis.sowing_sizes import with_sowing_sizes
+    from sproutwatch.cli.output import progress_bar, show_results, warn
     from sproutwatch.config import parse_config
-    from sproutwatch.pipeline.analyze import analyze_recording, check_one_bench
-    from sproutwatch.pipeline.design import read_design
-    from sproutwatch.pipeline.recording import read_recording
-    from sproutwatch.pipeline.sowing_sizes import with_sowing_sizes
-    from sproutwatch.pipeline.tracking import load_results
-    from sproutwatch.pipeline.vigour import check_set_length, set_criterion
-    from sproutwatch.reports.counted import Counting
-    from sproutwatch.reports.folder import write_outputs
+    from sproutwatch.experiments.criterion import check_set_length, set_criterion
+    from sproutwatch.experiments.design_sheet import read_design
+    from sproutwatch.reports.summary import write_outputs
+    from sproutwatch.results.builder import load_results
+    from sproutwatch.results.schedule import CountSchedule
     from sproutwatch.store.experiments import find_experiment
-    from sproutwatch.times import HOUR_S, find_zone, parse_duration_s
+    from sproutwatch.util.times import HOUR_S, find_zone, parse_duration_s
     from sproutwatch.vision.model import Model
 
     stated = {"grid": grid, "shape": shape, "size_mm": size_mm}
     dishes = {key: value for key, value in stated.items() if value is not None}
     layout = parse_config({"dishes": dishes}, "options").dishes.layout
     interval_s = parse_duration_s(interval) if interval else None
-    counting = Counting.parse(count_every, until, unit)
+    schedule = CountSchedule.parse(count_every, until, unit)
     sheet = design and read_design(design, find_zone(timezone))
     if radicle_mm is not None:
         check_set_length(radicle_mm)
     detector = Model(model, threads=1)
     recording = read_recording(folder, interval_s, times, timezone, time_source)
     sown_at_s = _sown_at_s(sown_at, recording, timezone) if sown_at else None
-    counting.check((interval_s or recording.usual_interval_s()) / HOUR_S)
+    schedule.check((interval_s or recording.usual_interval_s()) / HOUR_S)
     _describe(recording, sown_at_s)
     with progress_bar("Analysing", len(recording.shots)) as advance:
         store = analyze_recording(
@@ -89,18 +89,18 @@ def analyze(
     if sheet:
         enter_design(store, results, sheet)
         results = load_results(store, find_experiment(store))
-    store.set_setting("counting", vars(counting))
-    study = write_outputs(store, results, out, counting)
+    store.set_setting("counting", vars(schedule))
+    study = write_outputs(store, results, out, schedule)
     show_results(results)
-    if counting != Counting():
+    if schedule != CountSchedule():
         typer.echo("Above are hours, from every picture; the files are counted as you asked.")
     warn(study.warnings())
     typer.echo(f"Wrote seeds.csv, dishes.csv, counts.csv, radicles.csv and report.html to {out}")
 
 
 def _sown_at_s(text: str, recording: "Recording", zone_name: str | None) -> float | None:
-    from sproutwatch.pipeline.design import parse_sowing
-    from sproutwatch.times import find_zone
+    from sproutwatch.experiments.design_sheet import parse_sowing
+    from sproutwatch.util.times import find_zone
 
     sowing = parse_sowing(text, find_zone(zone_name))
     if sowing is None or sowing.relative:
@@ -114,7 +114,7 @@ def _sown_at_s(text: str, recording: "Recording", zone_name: str | None) -> floa
 
 def _describe(recording: "Recording", sown_at_s: float | None) -> None:
     zero_s = recording.shots[0].at_s if sown_at_s is None else sown_at_s
-    first_h, last_h = ((recording.shots[at].at_s - zero_s) / 3600 for at in (0, -1))
+    first_h, last_h = ((recording.shots[index].at_s - zero_s) / 3600 for index in (0, -1))
     typer.echo(
         f"{len(recording.shots)} pictures, timed by {recording.source}: "
         f"{first_h:.4g} h to {last_h:.4g} h"

@@ -29,13 +29,13 @@ def compare(
     formats: Formats = None,
 ) -> None:
     """Compare treatments, with the dish as the replicate and the rig as a block."""
-    from sproutwatch.cli.showing import warn
-    from sproutwatch.reports.counted import Counting
+    from sproutwatch.cli.output import warn
     from sproutwatch.reports.exports import parse_formats
     from sproutwatch.reports.study import Study, gather_summaries, parse_factors
+    from sproutwatch.results.schedule import CountSchedule
 
-    names, counting = parse_formats(formats or []), Counting.parse(count_every, until, unit)
-    study = Study(gather_summaries(sources, experiments or []), counting, parse_factors(by))
+    names, schedule = parse_formats(formats or []), CountSchedule.parse(count_every, until, unit)
+    study = Study(gather_summaries(sources, experiments or []), schedule, parse_factors(by))
     _show(study)
     if out or names:
         write_formats(study, names, out or Path("export"))
@@ -44,8 +44,8 @@ def compare(
 
 
 def _show(study: "Study") -> None:
-    from sproutwatch.cli.showing import console
-    from sproutwatch.reports.treatment_sheets import means_sheet, tests_sheet
+    from sproutwatch.cli.output import console
+    from sproutwatch.reports.tables.treatments import means_sheet, tests_sheet
 
     statistics = study.required_statistics()
     if statistics.treatments:
@@ -68,8 +68,8 @@ def _records(header: list[str], rows: list[list[Any]]) -> list[dict[str, Any]]:
 
 
 def _show_columns(records: list[dict[str, Any]], columns: tuple[str, ...]) -> None:
-    from sproutwatch.cli.showing import show_table
-    from sproutwatch.reports.report import fixed, p_value
+    from sproutwatch.cli.output import show_table
+    from sproutwatch.reports.html import fixed, p_value
 
     def shown(column: str, value: Any) -> Any:
         if column in ("p", "p_adjusted"):

@@ -23,7 +23,7 @@ def demo(
     """Watch 12 simulated dishes germinate, through the real daemon, model and MQTT."""
     from contextlib import nullcontext
 
-    from sproutwatch.cli.showing import live_view
+    from sproutwatch.cli.output import live_view
     from sproutwatch.demo.broker import loopback_broker
     from sproutwatch.demo.run import Demo
     from sproutwatch.vision.model import Model

@@ -11,8 +11,8 @@ from sproutwatch.cli.options import ConfigFile, DataDir, ExperimentKey, Timezone
 from sproutwatch.errors import SproutwatchError
 
 if TYPE_CHECKING:
-    from sproutwatch.pipeline.design import Design
-    from sproutwatch.pipeline.results import Results
+    from sproutwatch.experiments.design_sheet import Design
+    from sproutwatch.results.model import Results
     from sproutwatch.store.database import Store
 
 _SHEET_HELP = "CSV or .xlsx: dish, and species, lot, treatment, replicate, seeds_sown or sown_at."
@@ -59,7 +59,8 @@ def design(
     data: DataDir = None,
 ) -> None:
     """Show or correct what is in each dish. What is not stated stays as it is."""
-    from sproutwatch.pipeline import design as library
+    from sproutwatch.experiments import design as library
+    from sproutwatch.experiments.design_sheet import Design, parse_sowing, read_design
 
     store, zone = open_store(config, data), _zone(timezone, config, data)
     names = [name.strip() for text in dish or [] for name in text.split(",") if name.strip()]
@@ -70,18 +71,18 @@ def design(
     stated |= {"seeds_sown": seeds_sown} if seeds_sown else {}
     if (stated or forget) and not names:
         raise SproutwatchError("name the dishes that this is for, like --dish A1,A2")
-    stated |= {} if sown_at is None else {"sown_at": library.parse_sowing(sown_at, zone)}
+    stated |= {} if sown_at is None else {"sown_at": parse_sowing(sown_at, zone)}
     editing = bool(file or stated or forget)
     results = _results(store, experiment, editing)
     if names == ["all"] and not (names := [found.name for found in results.dishes]):
         raise SproutwatchError("no dish has been found yet; name them, like --dish A1,A2")
     with store.transaction():
         if file:
-            enter_design(store, results, library.read_design(file, zone, sheet))
+            enter_design(store, results, read_design(file, zone, sheet))
         if forget:
             library.forget_design(store, results.experiment, names)
         elif names and stated:
-            enter_design(store, results, library.Design(dict.fromkeys(names, stated)))
+            enter_design(store, results, Design(dict.fromkeys(names, stated)))
         elif stated:
             library.set_sowing(store, results, stated["sown_at"], time.time())
     _show(store, refresh_outputs(store, results.experiment.id) if editing else results, zone)
@@ -95,7 +96,7 @@ def criterion(
     data: DataDir = None,
 ) -> None:
     """Show or choose the radicle length that is timed, and what counts as germinated."""
-    from sproutwatch.pipeline.vigour import set_criterion
+    from sproutwatch.experiments.criterion import set_criterion
 
     store, editing = open_store(config, data), (radicle_mm, by_length) != (None, None)
     chosen = _results(store, experiment, editing).experiment
@@ -134,7 +135,7 @@ def include(
 def _set_exclusion(
     store: "Store", key: str | None, dish: str, seed: int | None, reason: str
 ) -> None:
-    from sproutwatch.pipeline.design import set_exclusion
+    from sproutwatch.experiments.exclusions import set_exclusion
 
     results = _results(store, key, editing=True)
     name = set_exclusion(store, results, dish, seed, reason)
@@ -144,8 +145,8 @@ def _set_exclusion(
 
 
 def enter_design(store: "Store", results: "Results", stated: "Design") -> None:
-    from sproutwatch.cli.showing import warn
-    from sproutwatch.pipeline.design import apply_design
+    from sproutwatch.cli.output import warn
+    from sproutwatch.experiments.design import apply_design
 
     apply_design(store, results, stated, time.time())
     warn(stated.warnings)
@@ -153,7 +154,7 @@ def enter_design(store: "Store", results: "Results", stated: "Design") -> None:
 
 def refresh_outputs(store: "Store", experiment_id: str) -> "Results":
     """After an edit. A rig's daemon sees to its summaries; a folder of `analyze` has no daemon."""
-    from sproutwatch.reports.folder import rewrite_outputs
+    from sproutwatch.reports.summary import rewrite_outputs
 
     results = _results(store, experiment_id, editing=False)
     if store.setting("recording"):
@@ -162,7 +163,7 @@ def refresh_outputs(store: "Store", experiment_id: str) -> "Results":
 
 
 def _results(store: "Store", key: str | None, editing: bool) -> "Results":
-    from sproutwatch.pipeline.tracking import load_results
+    from sproutwatch.results.builder import load_results
     from sproutwatch.store.experiments import find_experiment
 
     experiment = find_experiment(store, key)
@@ -177,13 +178,13 @@ def _results(store: "Store", key: str | None, editing: bool) -> "Results":
 
 def _zone(name: str | None, config_file: Path | None, data: Path | None) -> tzinfo:
     from sproutwatch.config import load_config
-    from sproutwatch.times import find_zone
+    from sproutwatch.util.times import find_zone
 
     return find_zone(name or (None if data else load_config(config_file).timezone))
 
 
 def _show(store: "Store", results: "Results", zone: tzinfo) -> None:
-    from sproutwatch.cli.showing import show_table, warn
+    from sproutwatch.cli.output import show_table, warn
     from sproutwatch.reports.study import Study
     from sproutwatch.store.experiments import read_designs
 

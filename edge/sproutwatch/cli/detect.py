@@ -12,7 +12,7 @@ from sproutwatch.errors import SproutwatchError
 if TYPE_CHECKING:
     import numpy as np
 
-    from sproutwatch.detections import Detections
+    from sproutwatch.vision.detections import Detections
     from sproutwatch.vision.model import Model
 
 
@@ -34,15 +34,15 @@ def detect(
     model: ModelFile = None,
 ) -> None:
     """Find the seeds in pictures, and say which have germinated."""
-    from sproutwatch.pipeline.looking import on_all_cores
+    from sproutwatch.analysis.inference import on_all_cores
     from sproutwatch.vision.model import Model
 
     detector = Model(model, threads=1 if len(images) > 1 else 0)
 
-    def detect_one(at: int) -> dict[str, Any] | str:
+    def detect_one(index: int) -> dict[str, Any] | str:
         # Numbered, since pictures in different folders often share a name.
-        overlay = overlays and overlays / f"{at + 1}-{images[at].stem}.jpg"
-        return _detect(images[at], detector, min_score, raw, overlay)
+        overlay = overlays and overlays / f"{index + 1}-{images[index].stem}.jpg"
+        return _detect(images[index], detector, min_score, raw, overlay)
 
     found = list(on_all_cores(detect_one, range(len(images))))
     good = [entry for entry in found if isinstance(entry, dict)]
@@ -62,9 +62,9 @@ def _detect(
     path: Path, model: "Model", min_score: float | None, raw: bool, overlay: Path | None
 ) -> dict[str, Any] | str:
     """The picture's entry, or what is wrong with it: one bad file does not cost the others."""
-    from sproutwatch.detections import CLASSES
-    from sproutwatch.images import UnreadablePictureError, read_rgb
+    from sproutwatch.util.images import UnreadablePictureError, read_rgb
     from sproutwatch.vision.deduplicate import deduplicate
+    from sproutwatch.vision.detections import CLASSES
 
     try:
         found = model.detect(rgb := read_rgb(path))
@@ -79,19 +79,19 @@ def _detect(
     detections = [
         {
             "box": [round(edge, 1) for edge in box],
-            "label": CLASSES[at],
-            "score": round(scores[at], 6),
+            "label": CLASSES[index],
+            "score": round(scores[index], 6),
         }
         for box, scores in zip(found.xyxy.tolist(), found.class_scores.tolist(), strict=True)
-        for at in ((0, 1) if raw else (int(scores[1] >= scores[0]),))
-        if scores[at] >= (min_score or 0)
+        for index in ((0, 1) if raw else (int(scores[1] >= scores[0]),))
+        if scores[index] >= (min_score or 0)
     ]
     return {"image": str(path), "detections": sorted(detections, key=lambda row: -row["score"])}
 
 
 def _write_overlay(path: Path, rgb: "np.ndarray", seeds: "Detections") -> None:
-    from sproutwatch.files import write_atomically
-    from sproutwatch.images import encode_jpeg
-    from sproutwatch.reports.overlays import annotate_detections
+    from sproutwatch.reports.figures.overlays import annotate_detections
+    from sproutwatch.util.files import write_atomically
+    from sproutwatch.util.images import encode_jpeg
 
     write_atomically(path, encode_jpeg(annotate_detections(rgb, seeds)))

@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from sproutwatch.cli.design import DesignFile, criterion, design, enter_design, exclude, include
+from sproutwatch.cli.entry import make_app
 from sproutwatch.cli.options import ConfigFile, DataDir, open_store
 from sproutwatch.cli.reanalyse import runs
-from sproutwatch.cli.running import make_app
 
 app = make_app("Start, stop, list and describe experiments.")
 
@@ -28,13 +28,13 @@ def start(
 ) -> None:
     """Start an experiment. A running daemon takes its first picture at once."""
     from sproutwatch.config import load_config
-    from sproutwatch.pipeline.design import read_design
-    from sproutwatch.pipeline.lifecycle import start_experiment
-    from sproutwatch.pipeline.tracking import load_results
+    from sproutwatch.experiments.design_sheet import read_design
+    from sproutwatch.experiments.lifecycle import start_experiment
+    from sproutwatch.results.builder import load_results
     from sproutwatch.store.database import Store
     from sproutwatch.store.frames import list_frames
     from sproutwatch.store.lock import daemon_is_running
-    from sproutwatch.times import find_zone, format_duration, parse_duration_s, parse_instant_s
+    from sproutwatch.util.times import find_zone, format_duration, parse_duration_s, parse_instant_s
 
     settings, now_s = load_config(config), time.time()
     sown_at_s = None
@@ -72,7 +72,7 @@ def start(
 @app.command()
 def stop(config: ConfigFile = None, data: DataDir = None) -> None:
     """End the running experiment. The daemon then writes its last summary."""
-    from sproutwatch.pipeline.lifecycle import stop_experiment
+    from sproutwatch.experiments.lifecycle import stop_experiment
 
     typer.echo(f"Stopped experiment {stop_experiment(open_store(config, data)).id}.")
 
@@ -80,10 +80,10 @@ def stop(config: ConfigFile = None, data: DataDir = None) -> None:
 @app.command("list")
 def list_all(config: ConfigFile = None, data: DataDir = None) -> None:
     """List the experiments, oldest first."""
-    from sproutwatch.cli.showing import show_table
+    from sproutwatch.cli.output import show_table
     from sproutwatch.store.experiments import list_experiments
     from sproutwatch.store.frames import list_frames, next_frame_id
-    from sproutwatch.times import iso_utc
+    from sproutwatch.util.times import iso_utc
 
     store, rows = open_store(config, data), []
     for item in list_experiments(store):

@@ -39,33 +39,33 @@ def export(
     data: DataDir = None,
 ) -> None:
     """Write tables for R and Excel, figures, the report or an annotated video."""
-    from sproutwatch.cli.showing import show_table
-    from sproutwatch.pipeline.reanalyse import complete_run
-    from sproutwatch.pipeline.tracking import load_results
-    from sproutwatch.reports.counted import Counting
+    from sproutwatch.analysis.reanalyse import complete_run
+    from sproutwatch.cli.output import show_table
     from sproutwatch.reports.exports import FORMATS, parse_formats
     from sproutwatch.reports.study import Study
-    from sproutwatch.reports.summary_model import read_summary
+    from sproutwatch.results.builder import load_results
+    from sproutwatch.results.schedule import CountSchedule
+    from sproutwatch.results.summary import read_summary
     from sproutwatch.store.experiments import find_experiment
 
     if show_list:
         show_table(("format", "file", "holds"), ((name, *f[:2]) for name, f in FORMATS.items()))
         return
-    names, counting = parse_formats(formats or []), Counting.parse(count_every, until, unit)
+    names, schedule = parse_formats(formats or []), CountSchedule.parse(count_every, until, unit)
     if summary and (data or experiment or run):
         raise SproutwatchError("--summary goes with none of --data, --experiment and --run")
     if summary:
-        study = Study([read_summary(summary)], counting)
+        study = Study([read_summary(summary)], schedule)
     else:
         store = open_store(config, data)
         chosen = find_experiment(store, experiment)
         number = None if run is None else complete_run(store, chosen, run).number
-        study = Study.of(store, load_results(store, chosen, number), counting)
+        study = Study.of(store, load_results(store, chosen, number), schedule)
     write_formats(study, names, out)
 
 
 def write_formats(study: "Study", names: list[str], out: Path) -> None:
-    from sproutwatch.cli.showing import warn
+    from sproutwatch.cli.output import warn
     from sproutwatch.reports import exports
 
     warn(study.warnings())

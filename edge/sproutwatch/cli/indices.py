@@ -56,9 +56,9 @@ def indices(
     The table has any label columns, a column `seeds`, and either a column per time (1, Day01,
     12h) or the columns `time` and `count`.
     """
-    from sproutwatch.reports.count_tables import read_counts
-    from sproutwatch.reports.index_tables import index_sheet, interval_sheet, regrid
-    from sproutwatch.tables import csv_text
+    from sproutwatch.counts.reader import read_counts
+    from sproutwatch.counts.tables import index_sheet, interval_sheet, regrid
+    from sproutwatch.util.tables import csv_text
 
     if hill and compare:
         raise SproutwatchError("--hill and --compare make different tables; pass one at a time")

@@ -23,9 +23,9 @@ def measure(
     model: ModelFile = None,
 ) -> None:
     """Count and measure loose seeds, touching or not. With no scale, sizes are in pixels."""
-    from sproutwatch.pipeline.calipers import compare_with_calipers, read_calipers
-    from sproutwatch.pipeline.measuring import Scale, name_photos
-    from sproutwatch.reports import measurements as report
+    from sproutwatch.measuring import output as report
+    from sproutwatch.measuring.calipers import compare_with_calipers, read_calipers
+    from sproutwatch.measuring.photos import Scale, name_photos
     from sproutwatch.vision.model import Model
 
     scale, paths = Scale(mm_per_px, dpi, dish_mm), name_photos(images, out)

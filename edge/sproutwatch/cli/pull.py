@@ -19,8 +19,8 @@ def pull(
     config: ConfigFile = None,
 ) -> None:
     """Fetch the summaries of all rigs into a folder and one table. Safe to repeat."""
-    from sproutwatch.cli.showing import show_table, warn
-    from sproutwatch.mqtt.pull import RIG_COLUMNS, Pull
+    from sproutwatch.cli.output import show_table, warn
+    from sproutwatch.mqtt.clients.pull import RIG_COLUMNS, Pull
 
     pulled = Pull(out)
     pulled.fetch(broker_settings(config, broker))

@@ -17,9 +17,9 @@ def reanalyse(
     data: DataDir = None,
 ) -> None:
     """Analyse a stored experiment again, as a new run. Earlier runs are kept."""
-    from sproutwatch.cli.showing import progress_bar, show_results
-    from sproutwatch.pipeline import reanalyse as library
-    from sproutwatch.pipeline.tracking import load_results
+    from sproutwatch.analysis import reanalyse as library
+    from sproutwatch.cli.output import progress_bar, show_results
+    from sproutwatch.results.builder import load_results
     from sproutwatch.store.experiments import find_experiment
     from sproutwatch.vision.model import Model
 
@@ -40,9 +40,9 @@ def runs(
     data: DataDir = None,
 ) -> None:
     """List an experiment's analysis runs, or choose the one that counts."""
+    from sproutwatch.analysis.reanalyse import choose_run, list_runs
     from sproutwatch.cli.design import refresh_outputs
-    from sproutwatch.cli.showing import show_table
-    from sproutwatch.pipeline.reanalyse import choose_run, list_runs
+    from sproutwatch.cli.output import show_table
     from sproutwatch.store.experiments import find_experiment
 
     store = open_store(config, data)

@@ -13,7 +13,7 @@ from sproutwatch.cli.options import (
     broker_settings,
     open_store,
 )
-from sproutwatch.times import format_hours
+from sproutwatch.util.times import format_hours
 
 
 def run(config: ConfigFile = None, model: ModelFile = None) -> None:
@@ -44,9 +44,9 @@ def status(
     as_json: Annotated[bool, typer.Option("--json", help="Print it as JSON.")] = False,
 ) -> None:
     """Show this rig's health and dishes. It needs no broker."""
-    from sproutwatch.mqtt.last_said import last_said
+    from sproutwatch.mqtt.local_status import local_status
 
-    said = last_said(open_store(config, data))
+    said = local_status(open_store(config, data))
     typer.echo(json.dumps(said) if as_json else "\n".join(_status_lines(said)))
 
 
@@ -57,8 +57,8 @@ def watch(
     once: Annotated[bool, typer.Option("--once", help="Print the present state and end.")] = False,
 ) -> None:
     """Show the dishes of the rigs on a broker, live."""
-    from sproutwatch.cli.showing import live_view
-    from sproutwatch.mqtt.watch import Watcher
+    from sproutwatch.cli.output import live_view
+    from sproutwatch.mqtt.clients.watch import Watcher
 
     watcher, mqtt = Watcher(rig), broker_settings(config, broker)
     watcher.connect(mqtt)
@@ -70,8 +70,8 @@ def watch(
 
 def doctor(config: ConfigFile = None) -> None:
     """Check camera, model, broker, clock and disk, and say how to mend each."""
+    from sproutwatch.cli.doctor import examine
     from sproutwatch.config import load_config
-    from sproutwatch.daemon.doctor import examine
 
     failed = False
     for finding in examine(load_config(config)):

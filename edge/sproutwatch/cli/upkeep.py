@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
+from sproutwatch.cli.entry import make_app
 from sproutwatch.cli.options import ConfigFile, DataDir, open_store
-from sproutwatch.cli.running import make_app
 from sproutwatch.errors import SproutwatchError
 
 model_app = make_app("Choose the model that the rig runs.")
@@ -23,9 +23,9 @@ def prune(
     data: DataDir = None,
 ) -> None:
     """Delete old pictures. Results stay, but those frames can no longer be analysed again."""
-    from sproutwatch.pipeline import storage
+    from sproutwatch.rig import prune as storage
     from sproutwatch.store.experiments import find_experiment
-    from sproutwatch.times import parse_duration_s
+    from sproutwatch.util.times import parse_duration_s
 
     if not older_than and not experiment:
         raise SproutwatchError("say which pictures: --older-than, --experiment, or both")
@@ -47,7 +47,7 @@ def backup(
     data: DataDir = None,
 ) -> None:
     """Copy a rig's data consistently, while it runs. The copy is a data folder itself."""
-    from sproutwatch.pipeline.storage import back_up
+    from sproutwatch.rig.backup import back_up
 
     copied, problems = back_up(open_store(config, data), target)
     typer.echo(f"Backed up the database and {copied} new pictures to {target}.")
@@ -59,7 +59,7 @@ def backup(
 def install(file: Path, config: ConfigFile = None) -> None:
     """Check a model, and use it from the next frame on."""
     from sproutwatch.config import load_config
-    from sproutwatch.pipeline.models import install_model
+    from sproutwatch.rig.installed_models import install_model
     from sproutwatch.store.database import Store
 
     model_id = install_model(Store(load_config(config).data_dir, create=True), file)
@@ -69,7 +69,7 @@ def install(file: Path, config: ConfigFile = None) -> None:
 @model_app.command()
 def revert(config: ConfigFile = None) -> None:
     """Go back to the model that was in use before."""
-    from sproutwatch.pipeline.models import revert_model
+    from sproutwatch.rig.installed_models import revert_model
 
     revert_model(open_store(config, None))
     show(config)
@@ -78,7 +78,7 @@ def revert(config: ConfigFile = None) -> None:
 @model_app.command()
 def show(config: ConfigFile = None) -> None:
     """Name the model in use."""
-    from sproutwatch.pipeline.models import installed_model
+    from sproutwatch.rig.installed_models import installed_model
     from sproutwatch.vision.model import Model
 
     path = installed_model(open_store(config, None))

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 from typing import Protocol
 
-from sproutwatch.times import Stamp
+from sproutwatch.util.times import Stamp
 
 _TIME_ERROR = 5
 _TIMEX_BYTES = 256

@@ -11,10 +11,10 @@ from sproutwatch.daemon.clock import Clock
 from sproutwatch.experiment import Layout
 from sproutwatch.mqtt.payloads import AlertEvent
 from sproutwatch.mqtt.topics import Topics
-from sproutwatch.pipeline.setups import layout_at
 from sproutwatch.store import alerts, outbox
 from sproutwatch.store.database import Store
-from sproutwatch.times import iso_utc
+from sproutwatch.store.layouts import layout_at
+from sproutwatch.util.times import iso_utc
 
 log = logging.getLogger(__name__)
 

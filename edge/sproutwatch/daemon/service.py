@@ -10,18 +10,18 @@ from pathlib import Path
 from apscheduler.schedulers.background import BackgroundScheduler
 
 from sproutwatch.config import Config
-from sproutwatch.daemon.analyst import Analyst
-from sproutwatch.daemon.capturer import Capturer
 from sproutwatch.daemon.clock import Clock
 from sproutwatch.daemon.context import Context
-from sproutwatch.daemon.health import Health
-from sproutwatch.daemon.looker import Looker
 from sproutwatch.daemon.memory import return_large_blocks
-from sproutwatch.daemon.page import PageHost
-from sproutwatch.daemon.previewer import MOST_PICTURES_A_CAPTURE, Previewer
-from sproutwatch.daemon.summaries import MOST_SUMMARY_S, Summariser
 from sproutwatch.daemon.systemd import notify, watchdog_period_s
 from sproutwatch.daemon.worker import Worker
+from sproutwatch.daemon.workers.analysis import AnalysisWorker
+from sproutwatch.daemon.workers.capture import CaptureWorker
+from sproutwatch.daemon.workers.health import HealthWorker
+from sproutwatch.daemon.workers.model_runner import ModelRunner
+from sproutwatch.daemon.workers.page import PageWorker
+from sproutwatch.daemon.workers.preview import MAX_PICTURES_A_CAPTURE, PreviewWorker
+from sproutwatch.daemon.workers.summary import MAX_SUMMARY_S, SummaryWorker
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.mqtt.publisher import Publisher
 from sproutwatch.mqtt.topics import Topics
@@ -31,7 +31,7 @@ from sproutwatch.store.lock import hold_daemon_lock
 log = logging.getLogger(__name__)
 
 # Building a TensorRT engine, or replaying weeks of looks on a small board, takes minutes.
-_MOST_ANALYSIS_S = 900
+_MAX_ANALYSIS_S = 900
 _STOP_S = 10
 
 
@@ -52,20 +52,20 @@ class Daemon:
         self._claim_store()
         self.stopping = threading.Event()
         self._tick_s = tick_s or min(max(config.capture.interval_s / 10, 0.05), 1.0)
-        self.capturer, looker = Capturer(context), Looker(context, model_path)
-        self.analyst = Analyst(context, looker)
-        self.page, self._previewer = PageHost(config), Previewer(context, self.capturer)
+        self.capturer, runner = CaptureWorker(context), ModelRunner(context, model_path)
+        self.analysis = AnalysisWorker(context, runner)
+        self.page, self._previewer = PageWorker(config), PreviewWorker(context, self.capturer)
         self._publisher = Publisher(context.store, config.mqtt, context.topics)
-        self._health = Health(context, self.capturer, looker, self.analyst, self._publisher)
-        most_capture_s = MOST_PICTURES_A_CAPTURE * config.camera.timeout_s + 120
+        self._health = HealthWorker(context, self.capturer, runner, self.analysis, self._publisher)
+        most_capture_s = MAX_PICTURES_A_CAPTURE * config.camera.timeout_s + 120
         self._capture = Worker("capture", context, self._use_camera, most_capture_s)
-        self._analysis = Worker("analysis", context, self.analyst.step, _MOST_ANALYSIS_S)
+        self._analysis = Worker("analysis", context, self.analysis.step, _MAX_ANALYSIS_S)
         self._workers = [
             self._analysis,
-            Worker("publishing", context, self._publish, _MOST_ANALYSIS_S),
-            Worker("summary", context, Summariser(context, self.analyst).step, MOST_SUMMARY_S),
+            Worker("publishing", context, self._publish, _MAX_ANALYSIS_S),
+            Worker("summary", context, SummaryWorker(context, self.analysis).step, MAX_SUMMARY_S),
             Worker("page", context, self.page.step, math.inf),  # never a reason to restart the rig
-            Worker("status", context, self._health.step, _MOST_ANALYSIS_S),
+            Worker("status", context, self._health.step, _MAX_ANALYSIS_S),
         ]
 
     def run(self) -> None:

@@ -12,7 +12,7 @@ from sproutwatch.errors import SproutwatchError
 
 log = logging.getLogger(__name__)
 
-_MOST_RETRY_S = 60
+_MAX_RETRY_S = 60
 
 
 class Worker:
@@ -29,13 +29,13 @@ class Worker:
 
     @property
     def hung(self) -> bool:
-        return time.monotonic() - self._stepped_s > self._most_step_s + _MOST_RETRY_S
+        return time.monotonic() - self._stepped_s > self._most_step_s + _MAX_RETRY_S
 
     def run(self, stopping: threading.Event, idle_s: float) -> None:
         while not stopping.is_set():
             self.wake.clear()
             if not self.step_once():
-                self.wake.wait(min(idle_s * 2 ** min(self._failures, 12), _MOST_RETRY_S))
+                self.wake.wait(min(idle_s * 2 ** min(self._failures, 12), _MAX_RETRY_S))
 
     def step_once(self) -> bool:
         try:

@@ -12,22 +12,22 @@ from sproutwatch.config import Config, MqttConfig, parse_config
 from sproutwatch.daemon.service import Daemon
 from sproutwatch.demo.truth import Score, score_results
 from sproutwatch.errors import SproutwatchError
-from sproutwatch.mqtt.watch import Watcher
-from sproutwatch.pipeline.lifecycle import start_experiment, stop_experiment
-from sproutwatch.pipeline.results import Results
-from sproutwatch.pipeline.tracking import load_results
-from sproutwatch.reports.folder import write_outputs
+from sproutwatch.experiments.lifecycle import start_experiment, stop_experiment
+from sproutwatch.mqtt.clients.watch import Watcher
+from sproutwatch.reports.summary import write_outputs
+from sproutwatch.results.builder import load_results
+from sproutwatch.results.model import Results
 from sproutwatch.store import outbox
 from sproutwatch.store.alerts import open_alerts
 from sproutwatch.store.database import DATABASE_NAME, Store
 from sproutwatch.store.experiments import find_experiment
 from sproutwatch.store.frames import next_frame_id
 from sproutwatch.store.lock import hold_daemon_lock
-from sproutwatch.times import HOUR_S, Stamp
+from sproutwatch.util.times import HOUR_S, Stamp
 
 RIG_NAME = "demo"
 _STEP_S = SimulatedCamera.STEP_H * HOUR_S
-_MOST_STALL_S = 120
+_MAX_STALL_S = 120
 
 
 class SteppedClock:
@@ -83,7 +83,8 @@ class Demo:
     def _is_ready_after(self, capture: int) -> bool:
         """The next frame is drawn while this one is analysed, but no further ahead."""
         return (
-            next_frame_id(self._store) > capture and self.daemon.analyst.cursor.frame >= capture - 1
+            next_frame_id(self._store) > capture
+            and self.daemon.analysis.cursor.frame >= capture - 1
         )
 
     def _is_all_sent(self, experiment_id: str) -> bool:
@@ -93,7 +94,7 @@ class Demo:
         return ended and arrived and not outbox.count_waiting(self._store)
 
     def _until(self, condition: Callable[[], bool], refresh: Callable[[], None]) -> None:
-        deadline_s = time.monotonic() + _MOST_STALL_S
+        deadline_s = time.monotonic() + _MAX_STALL_S
         while not condition():
             if time.monotonic() > deadline_s:
                 causes = "; ".join(alert.message for alert in open_alerts(self._store))

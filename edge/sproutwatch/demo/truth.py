@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from sproutwatch.pipeline.results import Results
+from sproutwatch.results.model import Results
 from sproutwatch.scenes.timelapse import Rig
-from sproutwatch.vision.alignment import pair_up
+from sproutwatch.tracking.registration import pair_up
 
 _SAME_SEED_PX = 15
 
@@ -33,9 +33,13 @@ def score_results(results: Results, rig: Rig, step_h: float) -> Score:
         score.sown += len(pairs)
         score.found += int((pairs >= 0).sum())
         score.invented += len(seeds) - int((pairs >= 0).sum())
-        for sown, at in zip(stay.dish.seeds, pairs, strict=True):
+        for sown, index in zip(stay.dish.seeds, pairs, strict=True):
             true_h = np.ceil((sown.onset_h or np.inf) / step_h) * step_h
-            score.right_calls += bool(at >= 0 and seeds[at].germinated == (true_h <= end_h))
-            if at >= 0 and (found_h := seeds[at].germinated_h) is not None and true_h <= end_h:
+            score.right_calls += bool(index >= 0 and seeds[index].germinated == (true_h <= end_h))
+            if (
+                index >= 0
+                and (found_h := seeds[index].germinated_h) is not None
+                and true_h <= end_h
+            ):
                 score.onset_errors_h.append(float(found_h - true_h))
     return score

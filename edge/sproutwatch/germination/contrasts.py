@@ -143,11 +143,11 @@ def pairwise_differences(readings: Sequence[Reading]) -> list[Difference]:
         return []
     fit = _Fit(readings)
     pairs = [_difference(fit, *pair) for pair in combinations(range(len(fit.names)), 2)]
-    tested = sorted((pair.p, at) for at, pair in enumerate(pairs) if pair.p is not None)
+    tested = sorted((pair.p, index) for index, pair in enumerate(pairs) if pair.p is not None)
     adjusted = 0.0
-    for rank, (p, at) in enumerate(tested):
+    for rank, (p, index) in enumerate(tested):
         adjusted = max(adjusted, min(1.0, p * (len(tested) - rank)))
-        pairs[at] = _with_interval(replace(pairs[at], p_adjusted=adjusted), len(tested))
+        pairs[index] = _with_interval(replace(pairs[index], p_adjusted=adjusted), len(tested))
     return pairs
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 _SHRUNK_SHARE, _SHRUNK_MM = 0.6, 0.7
-_LEAST_RATE_POINTS = 3
+_MIN_RATE_POINTS = 3
 _SURE_MM = 0.5
 
 
@@ -21,12 +21,12 @@ class Growth:
     reached: int | None
 
     @property
-    def telling(self) -> np.ndarray:
+    def informative(self) -> np.ndarray:
         """For each observation, whether it shows if the set length has been reached."""
-        telling = np.isfinite(self.lengths_mm)
+        informative = np.isfinite(self.lengths_mm)
         if self.reached is not None:
-            telling[self.reached :] = True
-        return telling
+            informative[self.reached :] = True
+        return informative
 
 
 def fit_growth(
@@ -37,9 +37,9 @@ def fit_growth(
     A long root leaves the model's view or tangles with others, and then reads as a shorter one.
     A measurement that is NaN, because the model doubted it, is passed over.
     """
-    at = np.arange(len(hours))
-    grown = at >= (len(at) if onset is None else onset)
-    lengths_mm, read = np.where(grown, np.nan, 0), at[grown & np.isfinite(measured_mm)]
+    index = np.arange(len(hours))
+    grown = index >= (len(index) if onset is None else onset)
+    lengths_mm, read = np.where(grown, np.nan, 0), index[grown & np.isfinite(measured_mm)]
     if not len(read):
         return Growth(lengths_mm, None, None)
     grown_mm = _smooth(np.maximum(measured_mm[read], 0))
@@ -62,7 +62,7 @@ def _smooth(values: np.ndarray) -> np.ndarray:
 
 
 def _slope(hours: np.ndarray, lengths_mm: np.ndarray) -> float | None:
-    if len(hours) < _LEAST_RATE_POINTS or hours[-1] == hours[0]:
+    if len(hours) < _MIN_RATE_POINTS or hours[-1] == hours[0]:
         return None
     centred_h = hours - hours.mean()
     return max(float(centred_h @ lengths_mm / (centred_h @ centred_h)), 0.0)

@@ -7,12 +7,12 @@ import numpy as np
 _BASELINE_H = 3.0
 _ABOVE_BASELINE = 3.0
 _THRESHOLD_RANGE = (-0.5, 4.0)
-_MOST_WEIGHT = 2.0
+_MAX_WEIGHT = 2.0
 _UNCLEAR_WEIGHT = 0.1
-_LEAST_EVIDENCE = 1.0
+_MIN_EVIDENCE = 1.0
 _PROVISIONAL_FRAMES = 2
 _CERTAIN_H = 8.0
-_RISE_H, _LEAST_RISE, _LEVEL_FRAMES = 5.5, 1.0, 12
+_RISE_H, _MIN_RISE, _LEVEL_FRAMES = 5.5, 1.0, 12
 # Pictures closer together than this repeat each other's mistakes, and are no more to be trusted.
 _INDEPENDENT_H = 2.0
 _NEAR_H, _NEAR_FRAMES = 4.0, 2
@@ -46,7 +46,7 @@ def find_onset(hours: np.ndarray, logits: np.ndarray, unclear: np.ndarray | None
     hours, logits, unclear = hours[:count], logits[:count], unclear[:count]
     baseline = np.median(logits[: np.searchsorted(hours, hours[0] + _BASELINE_H, side="right")])
     threshold = np.clip(baseline + _ABOVE_BASELINE, *_THRESHOLD_RANGE)
-    evidence = np.clip(logits - threshold, -_MOST_WEIGHT, _MOST_WEIGHT)
+    evidence = np.clip(logits - threshold, -_MAX_WEIGHT, _MAX_WEIGHT)
     evidence *= np.where(unclear & (logits < _THRESHOLD_RANGE[1]), _UNCLEAR_WEIGHT, 1)
     best = int(_support(evidence).argmax())
     index = None if best == count else _first_sign(hours, logits, best)
@@ -56,7 +56,7 @@ def find_onset(hours: np.ndarray, logits: np.ndarray, unclear: np.ndarray | None
 
 def _support(evidence: np.ndarray) -> np.ndarray:
     """For an onset at each observation and, last, for none."""
-    return np.r_[np.cumsum(evidence[::-1])[::-1], _LEAST_EVIDENCE]
+    return np.r_[np.cumsum(evidence[::-1])[::-1], _MIN_EVIDENCE]
 
 
 def _confidence(
@@ -85,9 +85,9 @@ def _beyond_doubt(hours: np.ndarray, logits: np.ndarray) -> int:
 
     Later ones cannot undo that: a seedling sheds its coat, and the coat looks ungerminated.
     """
-    at = np.arange(len(logits))
-    run_start = np.maximum.accumulate(np.where(logits > _THRESHOLD_RANGE[1], 0, at + 1))
-    lasted = (at - run_start >= 2) & (hours - hours[np.minimum(run_start, at)] >= _CERTAIN_H)
+    index = np.arange(len(logits))
+    run_start = np.maximum.accumulate(np.where(logits > _THRESHOLD_RANGE[1], 0, index + 1))
+    lasted = (index - run_start >= 2) & (hours - hours[np.minimum(run_start, index)] >= _CERTAIN_H)
     return int(lasted.argmax()) + 1 if lasted.any() else len(logits)
 
 
@@ -106,6 +106,6 @@ def _first_sign(hours: np.ndarray, logits: np.ndarray, sure: int) -> int:
     if len(level) < 3:
         return sure
     usual = np.median(level)
-    bar = usual + max(_LEAST_RISE, 4 * np.median(np.abs(level - usual)))
+    bar = usual + max(_MIN_RISE, 4 * np.median(np.abs(level - usual)))
     gains = np.clip(logits[earliest:sure] - bar, -1, 1)[::-1]
     return sure - int(np.r_[0, np.cumsum(gains)].argmax())

@@ -35,8 +35,10 @@ def time_to_reach(times: np.ndarray, running: np.ndarray, level: np.ndarray) -> 
     """
     reached = (running < level[:, None] - 1e-9).sum(axis=1)
     (rows,) = np.nonzero((reached > 0) & (reached < len(times)))
-    at = reached[rows]
-    low, high = running[rows, at - 1], running[rows, at]
+    index = reached[rows]
+    low, high = running[rows, index - 1], running[rows, index]
     found = np.full(len(level), np.nan)
-    found[rows] = times[at - 1] + (level[rows] - low) / (high - low) * (times[at] - times[at - 1])
+    found[rows] = times[index - 1] + (level[rows] - low) / (high - low) * (
+        times[index] - times[index - 1]
+    )
     return found

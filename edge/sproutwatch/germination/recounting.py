@@ -38,16 +38,16 @@ def can_recount(times: np.ndarray, every: float) -> bool:
     """Whether a count was made at every multiple of `every`, and there is at least one."""
     if not len(times) or not 1 <= times[-1] * (1 + TIME_TOLERANCE) / every < len(times) + 1:
         return False
-    grid, at = _visits(times, every)
-    return bool(np.allclose(times[at], grid, rtol=TIME_TOLERANCE, atol=0))
+    grid, index = _visits(times, every)
+    return bool(np.allclose(times[index], grid, rtol=TIME_TOLERANCE, atol=0))
 
 
 def recount(times: np.ndarray, counts: np.ndarray, every: float) -> tuple[np.ndarray, np.ndarray]:
     """Counts at the multiples of `every`. It never interpolates: each must be among `times`."""
     if not can_recount(times, every):
         raise SproutwatchError(f"there is not a count at every multiple of {every:g}")
-    grid, at = _visits(times, every)
-    return grid, np.diff(counts.cumsum(axis=-1)[..., at], prepend=0)
+    grid, index = _visits(times, every)
+    return grid, np.diff(counts.cumsum(axis=-1)[..., index], prepend=0)
 
 
 def _visits(times: np.ndarray, every: float) -> tuple[np.ndarray, np.ndarray]:

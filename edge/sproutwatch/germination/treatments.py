@@ -110,8 +110,8 @@ def summarise_treatments(
     ]
     summaries = []
     for name in dict.fromkeys(dish.treatment for dish in usable):
-        own = [at for at, dish in enumerate(usable) if dish.treatment == name]
-        group, measures = [usable[at] for at in own], [measured[at] for at in own]
+        own = [index for index, dish in enumerate(usable) if dish.treatment == name]
+        group, measures = [usable[index] for index in own], [measured[index] for index in own]
         summaries.append(_summary(group, measures, curves[own], step_h, times_h, index_unit_h))
     end_h = float(times_h[-1])
     caveats += [*design_caveats(usable), *timing_caveats(usable, step_h, end_h)]

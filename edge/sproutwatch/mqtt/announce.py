@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from sproutwatch.images import encode_jpeg
 from sproutwatch.mqtt.payloads import DishState, SeedEvent
 from sproutwatch.mqtt.topics import Topics
-from sproutwatch.pipeline.results import Capture, DishResult, Results, SeedResult
-from sproutwatch.reports.overlays import annotate_dish
+from sproutwatch.reports.figures.overlays import annotate_dish
+from sproutwatch.results.model import Capture, DishResult, Results, SeedResult
 from sproutwatch.store import outbox
 from sproutwatch.store.database import Store
-from sproutwatch.times import iso_utc
+from sproutwatch.util.images import encode_jpeg
+from sproutwatch.util.times import iso_utc
 
 _IMAGE_PX, _IMAGE_QUALITY = 416, 78
 _INDICES = ("germ_percent", "mean_germ_time", "t50_coolbear", "germ_uncertainty")
@@ -18,9 +18,9 @@ _INDICES = ("germ_percent", "mean_germ_time", "t50_coolbear", "germ_uncertainty"
 def dish_pictures(results: Results, rgb: np.ndarray) -> dict[str, bytes]:
     """An annotated JPEG of each dish that the latest frame, `rgb`, shows."""
     return {
-        dish.name: encode_jpeg(annotate_dish(rgb, dish, dish.visits[-1], _IMAGE_PX), _IMAGE_QUALITY)
+        dish.name: encode_jpeg(annotate_dish(rgb, dish, dish.frames[-1], _IMAGE_PX), _IMAGE_QUALITY)
         for dish in results.dishes
-        if dish.visits[-1].outline and dish.visits[-1].flaw != "unrecognised"
+        if dish.frames[-1].rim and dish.frames[-1].flaw != "unrecognised"
     }
 
 

@@ -10,10 +10,10 @@ from collections.abc import Collection
 from typing import Any
 
 from sproutwatch import __version__
-from sproutwatch.files import natural_order
 from sproutwatch.mqtt.topics import Topics
 from sproutwatch.store import outbox
 from sproutwatch.store.database import Store
+from sproutwatch.util.files import natural_order
 
 BIRTH_TOPIC = "homeassistant/status"
 _DEVICES = "homeassistant/device/"

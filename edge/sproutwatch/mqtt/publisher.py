@@ -19,7 +19,7 @@ _BATCH = 20
 # Mosquitto queues 1,000 messages for a subscriber and drops the rest, so a backlog is paced.
 _MESSAGES_A_SECOND = 200
 _IDLE_S = 0.5
-_MOST_RETRY_S = 30
+_MAX_RETRY_S = 30
 _PACKET_OVERHEAD_BYTES = 16
 _SUSPECT_BYTES, _SUSPECT_DROPS = 8_000, 3
 
@@ -45,7 +45,7 @@ class Publisher:
                 connection.pump(_IDLE_S)
         except (BrokerUnreachableError, BrokerRefusedError) as error:
             self._note_failure(error)
-            stopping.wait(min(0.25 * 2 ** min(self._failures, 10), _MOST_RETRY_S))
+            stopping.wait(min(0.25 * 2 ** min(self._failures, 10), _MAX_RETRY_S))
 
     def finish(self, most_s: float = 5) -> None:
         """Send what can be sent quickly, and say goodbye: a will covers only a crash."""

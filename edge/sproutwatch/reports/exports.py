@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sproutwatch.errors import SproutwatchError
-from sproutwatch.files import atomic_path
-from sproutwatch.reports import dish_sheets, treatment_sheets
-from sproutwatch.reports.index_tables import Sheet
-from sproutwatch.reports.report import render_comparison, render_report
+from sproutwatch.reports.html import render_comparison, render_report
 from sproutwatch.reports.study import Study
-from sproutwatch.reports.summary_model import FLAG_TEXTS
-from sproutwatch.tables import csv_text, write_workbook
+from sproutwatch.reports.tables import dishes as dish_sheets
+from sproutwatch.reports.tables import treatments as treatment_sheets
+from sproutwatch.results.summary import FLAG_TEXTS
+from sproutwatch.util.files import atomic_path
+from sproutwatch.util.tables import Sheet, csv_text, write_workbook
 
 Writer = Callable[[Study, Path], object]
 
@@ -31,7 +31,7 @@ class Format(NamedTuple):
 
 
 def _per_dish(sheet: Callable[..., Sheet]) -> Callable[[Study], Sheet]:
-    return lambda study: sheet(study.summaries, study.counting)
+    return lambda study: sheet(study.summaries, study.schedule)
 
 
 _DISH_TABLES = {
@@ -74,7 +74,7 @@ def _workbook(study: Study, path: Path) -> None:
 def _radicles(study: Study) -> Sheet:
     if study.evidence is None:
         raise SproutwatchError("a summary holds each radicle's latest length, not every one")
-    return dish_sheets.radicles_sheet(study.evidence[1], study.summaries, study.counting)
+    return dish_sheets.radicles_sheet(study.evidence[1], study.summaries, study.schedule)
 
 
 def _report(study: Study, path: Path) -> None:
@@ -83,13 +83,16 @@ def _report(study: Study, path: Path) -> None:
 
 
 def _figures(study: Study, path: Path) -> None:
-    from sproutwatch.reports.figures import write_pdf, write_svg  # matplotlib is slow to import
+    from sproutwatch.reports.figures.plots import (
+        write_pdf,
+        write_svg,  # matplotlib is slow to import
+    )
 
     (write_pdf if path.suffix == ".pdf" else write_svg)(study, path)
 
 
 def _video(study: Study, path: Path) -> None:
-    from sproutwatch.reports.video import write_video
+    from sproutwatch.reports.figures.video import write_video
 
     if study.evidence is None:
         raise SproutwatchError("a video needs the pictures, which a summary does not hold")

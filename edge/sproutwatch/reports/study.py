@@ -7,17 +7,22 @@ from functools import cached_property
 from pathlib import Path
 
 from sproutwatch.errors import SproutwatchError
-from sproutwatch.files import natural_order
 from sproutwatch.germination.treatments import Statistics
-from sproutwatch.pipeline.results import Results
-from sproutwatch.pipeline.tracking import load_results
-from sproutwatch.reports.charts import Chart, overview_chart, treatment_charts
-from sproutwatch.reports.counted import CountedDish, Counting
-from sproutwatch.reports.groups import FACTORS, group_name, telling_factors, treatment_statistics
-from sproutwatch.reports.summarising import summarise
-from sproutwatch.reports.summary_model import FLAG_TEXTS, Summary, read_summary
+from sproutwatch.reports.figures.charts import Chart, overview_chart, treatment_charts
+from sproutwatch.results.builder import load_results
+from sproutwatch.results.model import Results
+from sproutwatch.results.schedule import CountSchedule, DishCounts
+from sproutwatch.results.summarising import summarise
+from sproutwatch.results.summary import FLAG_TEXTS, Summary, read_summary
+from sproutwatch.results.treatments import (
+    FACTORS,
+    group_name,
+    telling_factors,
+    treatment_statistics,
+)
 from sproutwatch.store.database import DATABASE_NAME, Store
 from sproutwatch.store.experiments import list_experiments
+from sproutwatch.util.files import natural_order
 
 
 @dataclass(frozen=True)
@@ -25,21 +30,23 @@ class Study:
     """`by` overrides the grouping. Only a study with its `evidence` can show pictures."""
 
     summaries: Sequence[Summary]
-    counting: Counting = field(default_factory=Counting)
+    schedule: CountSchedule = field(default_factory=CountSchedule)
     by: Sequence[str] = ()
     evidence: tuple[Store, Results] | None = None
 
     def __post_init__(self) -> None:
         for step_h in {d.grid.every_h for s in self.summaries for d in s.dishes if d.seeds}:
-            self.counting.check(step_h)
+            self.schedule.check(step_h)
 
     @classmethod
-    def of(cls, store: Store, results: Results, counting: Counting | None = None) -> "Study":
-        return cls([summarise(store, results)], counting or Counting(), evidence=(store, results))
+    def of(cls, store: Store, results: Results, schedule: CountSchedule | None = None) -> "Study":
+        return cls(
+            [summarise(store, results)], schedule or CountSchedule(), evidence=(store, results)
+        )
 
     @cached_property
-    def dishes(self) -> list[CountedDish]:
-        return [CountedDish(d, self.counting) for s in self.summaries for d in s.dishes]
+    def dishes(self) -> list[DishCounts]:
+        return [DishCounts(d, self.schedule) for s in self.summaries for d in s.dishes]
 
     @cached_property
     def groups(self) -> list[str]:
@@ -53,7 +60,7 @@ class Study:
                 f"these experiments cannot be compared: some count a {self.criterion}; "
                 "give them one with `experiment criterion`"
             )
-        return treatment_statistics(self.summaries, self.counting, self.by)
+        return treatment_statistics(self.summaries, self.schedule, self.by)
 
     @property
     def criterion(self) -> str:
@@ -83,7 +90,7 @@ class Study:
 
     def charts(self) -> list[Chart]:
         overview = overview_chart(self.dishes, self.groups)
-        by_treatment = treatment_charts(self.statistics, self.counting.unit)
+        by_treatment = treatment_charts(self.statistics, self.schedule.unit)
         return [*by_treatment, overview] if overview else by_treatment
 
 

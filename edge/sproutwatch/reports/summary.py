@@ -4,17 +4,37 @@ python -m sproutwatch.reports.summary DATA_DIR EXPERIMENT_ID
 """
 
 import sys
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
+from sproutwatch.analysis.sowing_sizes import with_sowing_sizes
 from sproutwatch.errors import SproutwatchError
-from sproutwatch.files import write_atomically
-from sproutwatch.pipeline.sowing_sizes import with_sowing_sizes
-from sproutwatch.pipeline.tracking import load_results
-from sproutwatch.reports.folder import write_outputs
-from sproutwatch.reports.summarising import with_statistics
+from sproutwatch.reports.exports import FORMATS
+from sproutwatch.reports.study import Study
+from sproutwatch.results.builder import load_results
+from sproutwatch.results.model import Results
+from sproutwatch.results.schedule import CountSchedule
+from sproutwatch.results.summarising import with_statistics
 from sproutwatch.store.database import Store
 from sproutwatch.store.experiments import find_experiment
+from sproutwatch.util.files import atomic_path, write_atomically
+
+
+def write_outputs(
+    store: Store, results: Results, out: Path, schedule: CountSchedule | None = None
+) -> Study:
+    """All are made before any is replaced, so that a failure leaves the old set whole."""
+    study = Study.of(store, results, schedule)
+    with ExitStack() as replacing:
+        for name in ("seeds", "dishes", "counts", "radicles", "report"):
+            partial = replacing.enter_context(atomic_path(out / FORMATS[name].file_name))
+            FORMATS[name].write(study, partial)
+    return study
+
+
+def rewrite_outputs(store: Store, results: Results) -> None:
+    """Bring a folder of `analyze` up to date, counted as it was the last time."""
+    write_outputs(store, results, store.folder, CountSchedule(**store.setting("counting", {})))
 
 
 def write_summary(store: Store, experiment_id: str) -> Path:

@@ -6,7 +6,6 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from sproutwatch.detections import BOX_MARGIN_PX, RADICLE_POINTS, Detections
 from sproutwatch.scenes.bodies import Body, draw_body
 from sproutwatch.scenes.paint import (
     blur,
@@ -23,6 +22,7 @@ from sproutwatch.scenes.paint import (
 from sproutwatch.scenes.species import Species
 from sproutwatch.scenes.sprouts import MAX_RADICLE_PX, Sprout, plan_sprouts
 from sproutwatch.scenes.water import Wetness, draw_surround
+from sproutwatch.vision.detections import BOX_MARGIN_PX, RADICLE_POINTS, Detections
 
 _SURROUND_PX = 14
 _GAPE_OPENS_PX = 12

@@ -7,7 +7,7 @@ from typing import Any
 
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.store.database import Store
-from sproutwatch.times import Stamp
+from sproutwatch.util.times import Stamp
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,1 +1,1 @@
-"""From pixels to seeds: dishes, picture quality, the model, and tracking."""
+"""What one picture shows: dishes, their quality, and the seeds in them."""

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from sproutwatch.detections import CLASSES
+from sproutwatch.vision.detections import CLASSES
 
 CARD_KEY = "sproutwatch"
 FORMAT_VERSION = 1

@@ -2,7 +2,13 @@
 
 import numpy as np
 
-from sproutwatch.detections import BOX_MARGIN_PX, Detections, box_areas, box_intersections, box_iou
+from sproutwatch.vision.detections import (
+    BOX_MARGIN_PX,
+    Detections,
+    box_areas,
+    box_intersections,
+    box_iou,
+)
 
 _SAME_SEED_IOU = 0.5
 _INSIDE_FRACTION = 0.8

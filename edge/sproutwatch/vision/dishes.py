@@ -10,7 +10,7 @@ import numpy as np
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.experiment import DEFAULT_GRID, Corner, Layout, cell_name
 from sproutwatch.vision.card import DISH_CROP_PX
-from sproutwatch.vision.outlines import Outline, Rims, find_rims, shrink
+from sproutwatch.vision.rims import Rim, RimSearch, find_rims, shrink
 
 DISH_RADIUS_PX = 300
 _PX_PER_MM = 2 * DISH_RADIUS_PX / 85
@@ -37,35 +37,35 @@ class Crop:
         return ((xyxy - np.tile(self.corner_xy, 2)) * self.zoom).astype(np.float32)
 
 
-def find_dishes(rgb: np.ndarray, layout: Layout) -> dict[str, Outline]:
+def find_dishes(rgb: np.ndarray, layout: Layout) -> dict[str, Rim]:
     size_wh = np.array(rgb.shape[1::-1])
     if layout.shape == "tray":
         return _tray_cells(size_wh, layout.grid or (1, 1), layout.a1_corner)
     grid = layout.grid or DEFAULT_GRID
-    rims = _rims(rgb, grid, layout)
+    search = _search(rgb, grid, layout)
     # A small ring fits part of a large rim, so the two sizes compete.
-    if layout.grid is None and (large := _rims(rgb, (1, 1), layout)).merit > rims.merit:
-        columns, rows = np.maximum(size_wh // (1.9 * large.outlines[0].radius_px), 1).tolist()
-        rims, grid = large, (1, 1) if len(large.outlines) == 1 else (int(columns), int(rows))
+    if layout.grid is None and (large := _search(rgb, (1, 1), layout)).merit > search.merit:
+        columns, rows = np.maximum(size_wh // (1.9 * large.rims[0].radius_px), 1).tolist()
+        search, grid = large, (1, 1) if len(large.rims) == 1 else (int(columns), int(rows))
     # Dishes that fill less than half of their cells need a search of their own.
-    outlines = rims.outlines or _rims(rgb, grid, layout, 0.45).outlines
-    return _name(_with_placed(outlines, layout, size_wh), size_wh, grid, layout.a1_corner)
+    rims = search.rims or _search(rgb, grid, layout, 0.45).rims
+    return _name(_with_placed(rims, layout, size_wh), size_wh, grid, layout.a1_corner)
 
 
-def model_zoom(outline: Outline, layout: Layout) -> float:
+def model_zoom(rim: Rim, layout: Layout) -> float:
     """Pixels at the model's scale to a pixel of the frame."""
     half_px = layout.size_mm * _PX_PER_MM / 2 if layout.shape == "tray" else DISH_RADIUS_PX
-    return half_px / outline.radius_px
+    return half_px / rim.radius_px
 
 
-def crop_dish(rgb: np.ndarray, outline: Outline, layout: Layout) -> Crop:
-    zoom = model_zoom(outline, layout)
+def crop_dish(rgb: np.ndarray, rim: Rim, layout: Layout) -> Crop:
+    zoom = model_zoom(rim, layout)
     zoom = 1.0 if abs(zoom - 1) < _NATIVE_ZOOM else zoom
     crop_wh = np.array([DISH_CROP_PX] * 2)
     if layout.shape == "tray":
         crop_wh = np.round(np.array(rgb.shape[1::-1]) / (layout.grid or (1, 1)) * zoom).astype(int)
     window_wh = np.round(crop_wh / zoom).astype(int)
-    corner_xy = np.round(np.array([outline.x, outline.y]) - window_wh / 2).astype(int)
+    corner_xy = np.round(np.array([rim.x, rim.y]) - window_wh / 2).astype(int)
     window = cut_window(rgb, corner_xy, window_wh)
     if zoom != 1:
         # Seeds must not alias, and a halving is much faster than an area filter at an odd ratio.
@@ -85,18 +85,20 @@ def cut_window(rgb: np.ndarray, corner_xy: np.ndarray, size_wh: np.ndarray) -> n
     return cv2.copyMakeBorder(inside, top, bottom, left, right, cv2.BORDER_REPLICATE)
 
 
-def _rims(rgb: np.ndarray, grid: tuple[int, int], layout: Layout, fill: float = 1.06) -> Rims:
+def _search(
+    rgb: np.ndarray, grid: tuple[int, int], layout: Layout, fill: float = 1.06
+) -> RimSearch:
     cell_px = min(rgb.shape[1] / grid[0], rgb.shape[0] / grid[1])
     return find_rims(rgb, fill * cell_px / 2, layout.shape)
 
 
-def _with_placed(found: list[Outline], layout: Layout, size_wh: np.ndarray) -> list[Outline]:
-    outlines = found
+def _with_placed(found: list[Rim], layout: Layout, size_wh: np.ndarray) -> list[Rim]:
+    rims = found
     for x, y, radius_px in layout.placed:
         if x < size_wh[0] and y < size_wh[1]:
-            apart = [o for o in outlines if math.hypot(o.x - x, o.y - y) > radius_px]
-            outlines = [*apart, Outline(x, y, radius_px)]
-    return outlines
+            apart = [o for o in rims if math.hypot(o.x - x, o.y - y) > radius_px]
+            rims = [*apart, Rim(x, y, radius_px)]
+    return rims
 
 
 def _cell(column: int, row: int, grid: Sequence[int], a1: Corner) -> str:
@@ -107,33 +109,29 @@ def _cell(column: int, row: int, grid: Sequence[int], a1: Corner) -> str:
     )
 
 
-def _tray_cells(size_wh: np.ndarray, grid: tuple[int, int], a1: Corner) -> dict[str, Outline]:
+def _tray_cells(size_wh: np.ndarray, grid: tuple[int, int], a1: Corner) -> dict[str, Rim]:
     width, height = (size_wh / grid).tolist()
     return {
-        _cell(column, row, grid, a1): Outline(
-            (column + 0.5) * width, (row + 0.5) * height, width / 2
-        )
+        _cell(column, row, grid, a1): Rim((column + 0.5) * width, (row + 0.5) * height, width / 2)
         for row in range(grid[1])
         for column in range(grid[0])
     }
 
 
-def _name(
-    outlines: list[Outline], size_wh: np.ndarray, grid: Sequence[int], a1: Corner
-) -> dict[str, Outline]:
-    if not outlines:
+def _name(rims: list[Rim], size_wh: np.ndarray, grid: Sequence[int], a1: Corner) -> dict[str, Rim]:
+    if not rims:
         return {}
-    centres_xy = np.array([(outline.x, outline.y) for outline in outlines])
-    radius_px = outlines[0].radius_px
+    centres_xy = np.array([(rim.x, rim.y) for rim in rims])
+    radius_px = rims[0].radius_px
     lines = [_lines(centres_xy[:, axis], radius_px) for axis in (0, 1)]
     gaps_px = np.concatenate([np.diff(np.unique(line)) for line in lines])
     neighbours_px = gaps_px[gaps_px < 3.7 * radius_px]
     pitch_px = float(np.median(neighbours_px)) if len(neighbours_px) else 2.07 * radius_px
     columns, rows = (_steps(lines[axis], pitch_px, grid[axis], size_wh[axis]) for axis in (0, 1))
-    named = {_cell(c, r, grid, a1): o for c, r, o in zip(columns, rows, outlines, strict=True)}
-    if max(columns) >= grid[0] or max(rows) >= grid[1] or len(named) < len(outlines):
+    named = {_cell(c, r, grid, a1): o for c, r, o in zip(columns, rows, rims, strict=True)}
+    if max(columns) >= grid[0] or max(rows) >= grid[1] or len(named) < len(rims):
         raise GridError(
-            f"{len(outlines)} dishes lie in {len(set(columns))} columns and {len(set(rows))} rows, "
+            f"{len(rims)} dishes lie in {len(set(columns))} columns and {len(set(rows))} rows, "
             f"which is not a {grid[0]}x{grid[1]} grid; set the grid"
         )
     return dict(sorted(named.items()))

@@ -3,12 +3,12 @@
 import cv2
 import numpy as np
 
-from sproutwatch.detections import box_intersections
-from sproutwatch.instances import Instance, boxes_of, ring_area_px2, trace_rings
+from sproutwatch.vision.detections import box_intersections
+from sproutwatch.vision.instances import Instance, boxes_of, ring_area_px2, trace_rings
 
 # Smaller islands beside a seed's main part are noise.
-_LEAST_PART_SHARE = 0.1
-_LEAST_AREA_PX2 = 6
+_MIN_PART_SHARE = 0.1
+_MIN_AREA_PX2 = 6
 _SAME_SEED_SHARE = 0.5
 _RASTER_BITS = 4
 
@@ -23,9 +23,9 @@ def trace_instance(
         return [(ring * cell_wh + xyxy[:2]).clip(0, size_wh) for ring in trace_rings(mask)]
 
     visible = rings_xy(masks[0])
-    if not visible or (main_px2 := ring_area_px2(visible[0])) < _LEAST_AREA_PX2:
+    if not visible or (main_px2 := ring_area_px2(visible[0])) < _MIN_AREA_PX2:
         return None
-    parts = [ring for ring in visible if ring_area_px2(ring) >= _LEAST_PART_SHARE * main_px2]
+    parts = [ring for ring in visible if ring_area_px2(ring) >= _MIN_PART_SHARE * main_px2]
     return Instance(parts, rings_xy(masks.max(axis=0))[0], name, float(score))
 
 

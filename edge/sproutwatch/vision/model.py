@@ -8,9 +8,7 @@ import cv2
 import numpy as np
 from pydantic import ValidationError
 
-from sproutwatch.detections import CLASSES, Detections
 from sproutwatch.errors import SproutwatchError
-from sproutwatch.instances import Instance
 from sproutwatch.vision.card import (
     CARD_KEY,
     FORMAT_VERSION,
@@ -21,15 +19,17 @@ from sproutwatch.vision.card import (
     ModelCard,
     Task,
 )
+from sproutwatch.vision.detections import CLASSES, Detections
+from sproutwatch.vision.instances import Instance
 from sproutwatch.vision.masks import trace_instance
 from sproutwatch.vision.runtime import Session, move_to_gpu, open_session, shrinking_run
 
 SHIPPED_MODEL = Path(__file__).parent.parent / "models" / "germination.onnx"
 SHIPPED_MEASURING_MODEL = SHIPPED_MODEL.with_name("measuring.onnx")
 MAX_INPUT_MEGAPIXELS = 13
-_LEAST_SCORE = 0.05
+_MIN_SCORE = 0.05
 # A faint or tangled root gets no length, rather than one that the model expects to be this far off.
-_MOST_RADICLE_ERROR_PX, _MOST_RADICLE_ERROR_SHARE = 4.0, 0.1
+_MAX_RADICLE_ERROR_PX, _MAX_RADICLE_ERROR_SHARE = 4.0, 0.1
 
 
 class Model:
@@ -101,12 +101,12 @@ class Model:
             boxes.clip(0, limits), bodies.clip(0, limits), scores, germinated_p, *_radicles(named)
         )
         in_picture = ((bodies[:, :2] + bodies[:, 2:]) / 2 < (width, height)).all(axis=1)
-        return found[in_picture & (scores >= _LEAST_SCORE)]
+        return found[in_picture & (scores >= _MIN_SCORE)]
 
     def segment(self, rgb: np.ndarray, min_score: float) -> tuple[list[Instance], bool]:
         """A measuring model's candidates, not deduplicated, and whether it had room for all."""
         named, size_wh = self._run(rgb), np.array(rgb.shape[1::-1])
-        names = [self.card.classes[at] for at in named["class_scores"].argmax(axis=1)]
+        names = [self.card.classes[index] for index in named["class_scores"].argmax(axis=1)]
         rows = zip(named[MASKS_OUTPUT], named["boxes"], names, named["scores"], strict=True)
         traced = [trace_instance(*row, size_wh) for row in rows if row[-1] >= min_score]
         full = len(names) == MAX_SEEDS and np.median(named["scores"][-50:]) >= min_score
@@ -121,7 +121,7 @@ def _radicles(named: dict[str, np.ndarray]) -> tuple[np.ndarray, ...]:
     if RADICLE_OUTPUTS[0] not in named:
         return (np.full_like(named["scores"], np.nan),)
     radicle_px, error_px, radicle_xy = (named[name] for name in RADICLE_OUTPUTS)
-    doubted = error_px > _MOST_RADICLE_ERROR_PX + _MOST_RADICLE_ERROR_SHARE * radicle_px
+    doubted = error_px > _MAX_RADICLE_ERROR_PX + _MAX_RADICLE_ERROR_SHARE * radicle_px
     return np.where(doubted, np.nan, radicle_px), radicle_xy
 
 

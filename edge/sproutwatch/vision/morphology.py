@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from sproutwatch.instances import Instance, resample
+from sproutwatch.vision.instances import Instance, resample
 from sproutwatch.vision.masks import rasterise
 from sproutwatch.vision.model import Model
-from sproutwatch.vision.overlaps import covered_shares
+from sproutwatch.vision.occlusion import covered_shares
 from sproutwatch.vision.segmentation import find_seeds
 
 _HIDDEN_SHARE = 0.05

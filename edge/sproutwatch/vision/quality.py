@@ -8,8 +8,8 @@ import numpy as np
 _DARK_LEVEL = 32
 _NIGHT_SHARE = 0.3
 _WASHED_OUT_LEVEL = 205
-_LEAST_EDGE = 1.5
-_LEAST_SHARPNESS = 1.3
+_MIN_EDGE = 1.5
+_MIN_SHARPNESS = 1.3
 _FOG_CONTRAST = 0.4
 _HAND_FRACTION = 0.12
 
@@ -41,7 +41,7 @@ def measure_quality(crop_rgb: np.ndarray) -> Quality:
         cv2.GaussianBlur(cv2.cvtColor(smooth, cv2.COLOR_RGB2GRAY), (5, 5), 0)
     )
     level = float(channel.mean()) + 10
-    sharpness = edge / max(blurred_edge, 1e-3) if edge > _LEAST_EDGE else 0
+    sharpness = edge / max(blurred_edge, 1e-3) if edge > _MIN_EDGE else 0
     values = (darkest, brightest, blurred_edge / level, sharpness, _patchiness(half))
     return Quality(*(round(value, 4) for value in values))
 
@@ -52,7 +52,7 @@ def own_flaw(quality: Quality) -> str | None:
         return "dark"
     if quality.darkest > _WASHED_OUT_LEVEL and quality.brightest - quality.darkest < 35:
         return "washed_out"
-    return "blurred" if 0 < quality.sharpness < _LEAST_SHARPNESS else None
+    return "blurred" if 0 < quality.sharpness < _MIN_SHARPNESS else None
 
 
 def changed_flaw(quality: Quality, usual: Quality) -> str | None:

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from sproutwatch.errors import SproutwatchError
-from sproutwatch.instances import Instance, typical_girth_px
+from sproutwatch.vision.instances import Instance, typical_girth_px
 from sproutwatch.vision.masks import without_repeats
 from sproutwatch.vision.model import Model
 
@@ -23,7 +23,7 @@ _SURE_SEEDS = 8
 # A doubtful find with less than this share of the sure ones' girth is dust or a glint.
 _SPECK_GIRTH = 0.6
 MOST_ZOOM, _NEAR_ENOUGH = 3.0, 1.25
-_LEAST_SIDE_PX = 16
+_MIN_SIDE_PX = 16
 
 
 class _Span(NamedTuple):
@@ -83,7 +83,7 @@ def _evidence(seeds: list[Instance]) -> float:
 
 def _scan(rgb: np.ndarray, model: Model, zoom: float, glance: bool = False) -> list[Instance]:
     """A `glance` is only for the seeds' size: its tiles do not overlap, and may overflow."""
-    if min(rgb.shape[:2]) * zoom < _LEAST_SIDE_PX:
+    if min(rgb.shape[:2]) * zoom < _MIN_SIDE_PX:
         return []
     margin_px = 0 if glance else _MARGIN_PX
     whole: list[Instance] = []

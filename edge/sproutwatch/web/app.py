@@ -12,13 +12,22 @@ from waitress import create_server
 from werkzeug.exceptions import HTTPException
 
 from sproutwatch.errors import SproutwatchError
-from sproutwatch.web import audit, bench, disk, downloads, experiments, live, pictures, review
 from sproutwatch.web.guard import install_guard
+from sproutwatch.web.routes import (
+    audit,
+    bench,
+    disk,
+    downloads,
+    experiments,
+    live,
+    pictures,
+    review,
+)
 from sproutwatch.web.site import Site
 
 # A browser asks for six pictures at once, and a verdict should not wait behind them.
 _THREADS = 10
-_MOST_BODY_BYTES = 200_000
+_MAX_BODY_BYTES = 200_000
 
 
 def make_app(site: Site, password: str | None = None) -> Flask:
@@ -41,7 +50,7 @@ def make_server(site: Site, listener: socket.socket, password: str | None) -> An
     threading.Thread(target=site.keep_warm, name="warming", daemon=True).start()
     app = make_app(site, password)
     return create_server(
-        app, sockets=[listener], threads=_THREADS, max_request_body_size=_MOST_BODY_BYTES
+        app, sockets=[listener], threads=_THREADS, max_request_body_size=_MAX_BODY_BYTES
     )
 
 

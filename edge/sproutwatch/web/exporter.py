@@ -5,11 +5,11 @@ import sys
 from pathlib import Path
 
 from sproutwatch.errors import SproutwatchError
-from sproutwatch.pipeline.results import Results
-from sproutwatch.reports.counted import Counting
 from sproutwatch.reports.exports import FORMATS
 from sproutwatch.reports.study import Study
-from sproutwatch.reports.summarising import with_statistics
+from sproutwatch.results.model import Results
+from sproutwatch.results.schedule import CountSchedule
+from sproutwatch.results.summarising import with_statistics
 from sproutwatch.store.database import Store
 
 SUMMARY_FILE = "summary.json"
@@ -23,7 +23,7 @@ def write_download(folder: Path, results: Results, path: Path) -> None:
         path.write_bytes(with_statistics(study.summaries[0], study.statistics).to_json())
     else:
         [form] = [form for form in FORMATS.values() if form.file_name == path.name]
-        form.write(Study.of(store, results, Counting(**store.setting("counting", {}))), path)
+        form.write(Study.of(store, results, CountSchedule(**store.setting("counting", {}))), path)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from sproutwatch.errors import SproutwatchError
-from sproutwatch.reports.folder import rewrite_outputs
+from sproutwatch.reports.summary import rewrite_outputs
 from sproutwatch.store.experiments import find_experiment
 from sproutwatch.web.site import Site
 

@@ -11,7 +11,7 @@ from werkzeug.exceptions import Forbidden, TooManyRequests, Unauthorized, Unsupp
 
 from sproutwatch.web.listening import is_loopback
 
-_MOST_GUESSES, _GUESSING_S = 20, 60
+_MAX_GUESSES, _GUESSING_S = 20, 60
 _OWN_PAGE = (
     "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'; "
     "frame-ancestors 'none'"
@@ -29,14 +29,14 @@ class _Lock:
 
     def __init__(self, password: str) -> None:
         self._password, self._lock = password.encode(), threading.Lock()
-        self._guesses: deque[tuple[str | None, float]] = deque(maxlen=50 * _MOST_GUESSES)
+        self._guesses: deque[tuple[str | None, float]] = deque(maxlen=50 * _MAX_GUESSES)
 
     def check(self) -> None:
         given = request.authorization and request.authorization.password
         who, now_s = request.remote_addr, time.monotonic()
         with self._lock:
             recent = sum(by == who and now_s - at_s < _GUESSING_S for by, at_s in self._guesses)
-            if recent >= _MOST_GUESSES:
+            if recent >= _MAX_GUESSES:
                 raise TooManyRequests("too many wrong passwords; wait a minute")
             if given and hmac.compare_digest(given.encode(), self._password):
                 return

@@ -15,8 +15,8 @@ from werkzeug.exceptions import NotFound
 from sproutwatch.config import Config
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.experiment import Experiment
-from sproutwatch.pipeline.results import DishResult, Results
-from sproutwatch.pipeline.tracking import Tracking
+from sproutwatch.results.builder import ResultsBuilder
+from sproutwatch.results.model import DishResult, Results
 from sproutwatch.store.database import Store
 from sproutwatch.store.experiments import find_experiment, latest_experiment
 
@@ -40,7 +40,7 @@ _Form = TypeVar("_Form", bound=Form)
 @dataclass
 class _Followed:
     lock: threading.Lock = field(default_factory=threading.Lock)
-    tracking: Tracking | None = None
+    builder: ResultsBuilder | None = None
     results: Results | None = None
 
 
@@ -61,19 +61,19 @@ class Site:
         followed = self._followed(experiment_id, outside)
         with followed.lock:
             experiment = find_experiment(self.store, experiment_id)
-            tracking, followed.tracking = self._tracking(followed.tracking, experiment), None
-            before = tracking.last_frame
-            followed.tracking = tracking.catch_up(experiment.last_frame)
+            builder, followed.builder = self._builder(followed.builder, experiment), None
+            before = builder.last_frame
+            followed.builder = builder.catch_up(experiment.last_frame)
             kept = followed.results
-            if kept is None or kept.experiment != experiment or tracking.last_frame != before:
+            if kept is None or kept.experiment != experiment or builder.last_frame != before:
                 followed.results = None
-                kept = followed.results = tracking.results(experiment)
+                kept = followed.results = builder.results(experiment)
             return kept
 
-    def _tracking(self, kept: Tracking | None, experiment: Experiment) -> Tracking:
+    def _builder(self, kept: ResultsBuilder | None, experiment: Experiment) -> ResultsBuilder:
         if kept and kept.run == experiment.run and experiment.holds(kept.last_frame):
             return kept
-        return Tracking(self.store, experiment.first_frame, experiment.run)
+        return ResultsBuilder(self.store, experiment.first_frame, experiment.run)
 
     def keep_warm(self) -> None:
         """Follow the latest experiment for ever, so that no visitor waits for weeks of looks."""

@@ -4,15 +4,15 @@ import sys
 import cv2
 import pytest
 
-from sproutwatch.cameras.choose import make_camera
+from sproutwatch.cameras.backends import make_camera
 from sproutwatch.cameras.exposure import capture_locked
 from sproutwatch.cameras.lamp import lamp_lit
 from sproutwatch.cameras.metering import mean_level
 from sproutwatch.cameras.protocol import CameraError
 from sproutwatch.config import parse_config
-from sproutwatch.images import decode_rgb, read_rgb
 from sproutwatch.store.database import Store
 from sproutwatch.store.frames import list_frames
+from sproutwatch.util.images import decode_rgb, read_rgb
 from tests.broker import wait_for
 from tests.edge.cameras.hardware import FakeCamera
 from tests.rig import RigProcess, picture

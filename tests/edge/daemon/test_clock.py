@@ -6,8 +6,8 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pytest
 
-from sproutwatch.daemon.summaries import latest_night
-from sproutwatch.images import encode_jpeg
+from sproutwatch.daemon.workers.summary import latest_night
+from sproutwatch.util.images import encode_jpeg
 from tests.broker import wait_for
 
 NOON_S = datetime.fromisoformat("2026-05-04T12:00+00:00").timestamp()

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from sproutwatch.images import decode_rgb
+from sproutwatch.util.images import decode_rgb
 from tests.broker import Subscriber, wait_for
 from tests.command import succeed
 from tests.kills import survive_kills

@@ -45,7 +45,7 @@ def test_resowing_is_offered_a_new_experiment_and_old_results_stand(rig, subscri
     # Captures 7 and 8 are in both experiments, since other dishes may have germinated in them.
     assert (closing["running"], closing["captures"]) == (False, 8)
     assert "resown" in [note["code"] for note in closing["notes"]]
-    assert rig.results("first lot").dishes[0].last_good_visit.frame == 6
+    assert rig.results("first lot").dishes[0].last_good_frame.frame == 6
     assert [line.split()[-3] for line in experiment("list").splitlines()[1:]] == [
         "ended",
         "running",

@@ -8,9 +8,9 @@ import subprocess
 import numpy as np
 import pytest
 
-from sproutwatch.images import encode_jpeg
 from sproutwatch.store.database import Store
 from sproutwatch.store.frames import list_frames
+from sproutwatch.util.images import encode_jpeg
 from sproutwatch.vision.model import SHIPPED_MODEL
 from tests.broker import wait_for
 from tests.command import refusal, sproutwatch, succeed
@@ -64,7 +64,7 @@ def test_damaged_and_dark_frames_are_kept_flagged_and_give_no_evidence(rig, subs
     rig.wait_until_analysed()
     assert not rig.alert("no_good_frame")
     [dish] = rig.results().dishes
-    assert [visit.frame for visit in dish.visits if not visit.flaw] == [1, 2, 4, 8, 9, 10]
+    assert [visit.frame for visit in dish.frames if not visit.flaw] == [1, 2, 4, 8, 9, 10]
     assert dish.seed_count == 10
     assert len(list((rig.data / "frames").iterdir())) == 10
     wait_for(lambda: captures_received(subscriber) == list(range(1, 11)))

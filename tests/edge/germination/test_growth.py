@@ -30,8 +30,8 @@ def test_doubted_lengths_stay_empty_and_say_nothing_of_the_set_length():
     fitted = growth(np.nan, 0, 0.5, 1.5, np.nan, np.nan, 4.5, np.nan)
     np.testing.assert_equal(fitted.lengths_mm, [0, 0, 0.5, 1.5, np.nan, np.nan, 4.5, np.nan])
     assert (fitted.reached, fitted.rate_mm_per_h) == (6, pytest.approx(0.5))
-    assert fitted.telling.tolist() == [True] * 4 + [False] * 2 + [True] * 2
-    assert growth(0, 0, np.nan, np.nan).telling.tolist() == [True, True, False, False]
+    assert fitted.informative.tolist() == [True] * 4 + [False] * 2 + [True] * 2
+    assert growth(0, 0, np.nan, np.nan).informative.tolist() == [True, True, False, False]
 
 
 def test_a_root_that_outgrew_the_limit_in_a_gap_has_reached_the_length():

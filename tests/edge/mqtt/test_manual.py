@@ -47,7 +47,7 @@ def test_real_messages_fit(tmp_path):
 def test_every_kind_of_alert_is_listed():
     package = ROOT / "edge/sproutwatch"
     source = "".join(
-        p.read_text() for p in [*package.glob("daemon/*.py"), package / "mqtt/publisher.py"]
+        p.read_text() for p in [*package.glob("daemon/**/*.py"), package / "mqtt/publisher.py"]
     )
     raised = re.findall(r'(?:_alert\(\s*|alerts\[|problem = \(|\{)"([a-z]+_\w+|resown)"', source)
     raised += [f"{name}_failed" for name in re.findall(r'Worker\(\s*"(\w+)"', source)]

@@ -6,7 +6,7 @@ import pytest
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.mqtt.connection import Connection, with_broker
 from sproutwatch.reports.summary import write_summary
-from sproutwatch.times import iso_utc
+from sproutwatch.util.times import iso_utc
 from tests.edge.reports.stores import Sown, command, make_store, rows_of
 
 

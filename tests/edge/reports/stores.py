@@ -10,19 +10,19 @@ import numpy as np
 from typer.testing import CliRunner
 
 from sproutwatch.cli import app
-from sproutwatch.detections import Detections
 from sproutwatch.experiment import DishDesign, Experiment
-from sproutwatch.images import encode_jpeg
-from sproutwatch.pipeline.tracking import load_results
 from sproutwatch.reports.study import Study
+from sproutwatch.results.builder import load_results
 from sproutwatch.store import experiments
 from sproutwatch.store.database import Store
+from sproutwatch.store.detections import add_detections
 from sproutwatch.store.frames import Frame, add_frame, checksum
-from sproutwatch.store.looks import add_look
-from sproutwatch.times import Stamp
-from sproutwatch.vision.outlines import Outline
+from sproutwatch.util.images import encode_jpeg
+from sproutwatch.util.times import Stamp
+from sproutwatch.vision.detections import Detections
+from sproutwatch.vision.frame import DishDetections, FrameDetections
 from sproutwatch.vision.quality import Quality
-from sproutwatch.vision.sightings import Look, Sighting
+from sproutwatch.vision.rims import Rim
 
 START_S = 1_777_881_600.0  # 2026-05-04 08:00 UTC
 PITCH_PX = 624
@@ -54,9 +54,11 @@ def make_store(
             stamp = Stamp(at_s, at_s, "boot", synced=True)
             add_frame(store, Frame(at + 1, "bench.jpg", checksum(content), len(content), stamp))
             there = [c for c, sown in dishes.items() if sown.seen_h[0] <= hour <= sown.seen_h[1]]
-            look = Look([_sighting(cell, dishes[cell], places[cell], hour) for cell in there])
-            look = Look(problem="the picture is dark") if dark(hour) else look
-            add_look(store, 1, at + 1, "made-up", 85, look)
+            look = FrameDetections(
+                [_sighting(cell, dishes[cell], places[cell], hour) for cell in there]
+            )
+            look = FrameDetections(problem="the picture is dark") if dark(hour) else look
+            add_detections(store, 1, at + 1, "made-up", 85, look)
         fields = {"id": f"20260504-{rig}", "last_frame": frames, **experiment}
         made = Experiment(first_frame=1, interval_s=every_h * 3600, **fields)
         experiments.add_experiment(store, made)
@@ -77,8 +79,8 @@ def random_dishes(treatments, seeds, typical_h, seed=0, count=12, columns=4):
     return dishes
 
 
-def study_of(store, counting=None):
-    return Study.of(store, load_results(store, experiments.find_experiment(store)), counting)
+def study_of(store, schedule=None):
+    return Study.of(store, load_results(store, experiments.find_experiment(store)), schedule)
 
 
 def command(*arguments):
@@ -108,8 +110,8 @@ def _sighting(cell, sown, places, hour):
     chances = [0.99 if onset is not None and onset <= hour else 0.01 for onset in sown.onsets_h]
     ones = np.ones(len(boxes), np.float32)
     seeds = Detections(boxes, boxes, ones, np.float32(chances), ones * np.nan)
-    outline, quality = Outline(*_centre(cell), 300), Quality(30, 200, 100, 2, 0)
-    return Sighting(cell, outline, 1.0, quality, sown.too_small, seeds)
+    outline, quality = Rim(*_centre(cell), 300), Quality(30, 200, 100, 2, 0)
+    return DishDetections(cell, outline, 1.0, quality, sown.too_small, seeds)
 
 
 def _picture(places):

@@ -7,11 +7,11 @@ from openpyxl import load_workbook
 from scipy import stats
 
 from sproutwatch.errors import SproutwatchError
-from sproutwatch.reports.counted import Counting
 from sproutwatch.reports.exports import FORMATS, export
-from sproutwatch.reports.overlays import GERMINATED_RGB
+from sproutwatch.reports.figures.overlays import GERMINATED_RGB
+from sproutwatch.reports.figures.video import TimeLapse
 from sproutwatch.reports.summary import write_summary
-from sproutwatch.reports.video import TimeLapse
+from sproutwatch.results.schedule import CountSchedule
 from tests.edge.reports.stores import Sown, command, make_store, random_dishes, rows_of, study_of
 
 TREATMENTS = ["=1+1", "<script>", "_$a$"]
@@ -77,18 +77,18 @@ def test_days_change_the_times_and_not_the_tests(exported, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("counting", "wanted"),
+    ("schedule", "wanted"),
     [
-        (Counting(), [(9, 10, 2), (16, 24, 1), (29, 30, 1), (40, np.inf, 1)]),
-        (Counting(until_h=26), [(9, 10, 2), (16, 24, 1), (26, np.inf, 2)]),
-        (Counting(12, unit="d"), [(0, 0.5, 2), (0.5, 1, 1), (1, 1.5, 1), (1.5, np.inf, 1)]),
+        (CountSchedule(), [(9, 10, 2), (16, 24, 1), (29, 30, 1), (40, np.inf, 1)]),
+        (CountSchedule(until_h=26), [(9, 10, 2), (16, 24, 1), (26, np.inf, 2)]),
+        (CountSchedule(12, unit="d"), [(0, 0.5, 2), (0.5, 1, 1), (1, 1.5, 1), (1.5, np.inf, 1)]),
     ],
 )
-def test_drcte_gets_the_intervals(tmp_path, counting, wanted):
+def test_drcte_gets_the_intervals(tmp_path, schedule, wanted):
     store = make_store(
         tmp_path, {"A1": Sown([10, 10, 20, 30, None])}, dark=lambda h: h % 24 > 16 or h == 48
     )
-    rows = rows_of(export(study_of(store, counting), "drcte", tmp_path))
+    rows = rows_of(export(study_of(store, schedule), "drcte", tmp_path))
     found = [[float(row[name]) for name in ("timeBef", "timeAf", "count")] for row in rows]
     assert np.array(found) == pytest.approx(np.array(wanted), abs=0.01)
 

@@ -7,11 +7,10 @@ from html.parser import HTMLParser
 import pytest
 
 from sproutwatch.germination.indices import INDEX_NAMES
-from sproutwatch.pipeline.tracking import load_results
-from sproutwatch.reports.counted import Counting
-from sproutwatch.reports.folder import write_outputs
-from sproutwatch.reports.summary import main, write_summary
-from sproutwatch.reports.summary_model import read_summary
+from sproutwatch.reports.summary import main, write_outputs, write_summary
+from sproutwatch.results.builder import load_results
+from sproutwatch.results.schedule import CountSchedule
+from sproutwatch.results.summary import read_summary
 from sproutwatch.store import experiments
 from tests.edge.reports.stores import START_S, Sown, command, make_store, random_dishes, rows_of
 
@@ -31,9 +30,9 @@ class Page(HTMLParser):
         self.text += data
 
 
-def write(store, counting=None):
+def write(store, schedule=None):
     results = load_results(store, experiments.find_experiment(store))
-    write_outputs(store, results, store.folder, counting)
+    write_outputs(store, results, store.folder, schedule)
     return results
 
 
@@ -81,9 +80,11 @@ def test_tables_hold_the_known_onsets_and_the_pipelines_indices(uneven):
     assert dishes[5]["flags"] == "not_found"
 
 
-@pytest.mark.parametrize("counting", [Counting(), Counting(12, 40, "d"), Counting(unit="d")])
-def test_indices_of_counts_csv_are_those_of_dishes_csv(uneven, counting):
-    write(uneven, counting)
+@pytest.mark.parametrize(
+    "schedule", [CountSchedule(), CountSchedule(12, 40, "d"), CountSchedule(unit="d")]
+)
+def test_indices_of_counts_csv_are_those_of_dishes_csv(uneven, schedule):
+    write(uneven, schedule)
     again = rows_of(command("indices", uneven.folder / "counts.csv").stdout)
     for ours, theirs in zip(rows_of(uneven.folder / "dishes.csv"), again, strict=True):
         for name in ("dish", "seeds", "germinated", *INDEX_NAMES, "t50_sown", "until"):
@@ -96,11 +97,11 @@ def test_counts_that_rise_to_the_end_are_not_taken_for_running_totals(tmp_path):
 
 
 def test_daily_counts_say_what_they_leave_out(uneven):
-    write(uneven, Counting(24, 48, "d"))
+    write(uneven, CountSchedule(24, 48, "d"))
     first, second = rows_of(uneven.folder / "dishes.csv")[:2]
     assert (first["mean_germ_time"], first["count_every"], first["until"]) == ("1.2", "1", "2")
     assert second["until"] == "1" and "ended_early" in second["flags"]
-    write(uneven, Counting(until_h=24))
+    write(uneven, CountSchedule(until_h=24))
     first = rows_of(uneven.folder / "dishes.csv")[0]
     assert first["germinated"] == "4" and "germinated_later" in first["flags"]
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from benchmarks.frozen_set import time_lapse
-from sproutwatch.detections import BOX_MARGIN_PX
 from sproutwatch.scenes.timelapse import Dish, Rig
+from sproutwatch.vision.detections import BOX_MARGIN_PX
 from sproutwatch_trainer.synthetic.scenes import random_scene
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sproutwatch.instances import Instance, trace_rings
+from sproutwatch.vision.instances import Instance, trace_rings
 from sproutwatch.vision.masks import without_repeats
 from sproutwatch.vision.morphology import measure_instance, measure_instances
 from tests.seed_photos import ellipse

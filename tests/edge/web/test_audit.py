@@ -2,8 +2,8 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
+from sproutwatch.experiments.audit import read_audit
 from sproutwatch.germination.agreement import measure_agreement
-from sproutwatch.pipeline.audit import read_audit
 from sproutwatch.store.experiments import find_experiment
 from sproutwatch.web.app import make_app
 from sproutwatch.web.site import Site

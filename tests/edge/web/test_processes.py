@@ -7,7 +7,7 @@ import socket
 import subprocess
 import sys
 
-from sproutwatch.reports.summary_model import parse_summary
+from sproutwatch.results.summary import parse_summary
 from tests.broker import free_port, wait_for
 from tests.command import read_csv, refusal
 from tests.edge.reports.stores import rows_of

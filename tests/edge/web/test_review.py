@@ -3,13 +3,13 @@ import cmath
 import numpy as np
 import pytest
 
+from sproutwatch.analysis.analyze import analyze_recording
+from sproutwatch.analysis.recordings.reader import read_recording
 from sproutwatch.experiment import Layout
-from sproutwatch.images import decode_rgb, encode_jpeg
-from sproutwatch.pipeline.analyze import analyze_recording
-from sproutwatch.pipeline.recording import read_recording
 from sproutwatch.scenes.timelapse import Rig, Stay
+from sproutwatch.store.detections import add_detections, read_detections
 from sproutwatch.store.experiments import find_experiment, update_experiment
-from sproutwatch.store.looks import add_look, read_looks
+from sproutwatch.util.images import decode_rgb, encode_jpeg
 from sproutwatch.vision.model import Model
 from sproutwatch.web.app import make_app
 from sproutwatch.web.site import Site
@@ -25,10 +25,12 @@ def queue(client):
 
 def hold_back(store, after_frame):
     """Returns a function that brings the later looks back, as if they had just been made."""
-    later = list(read_looks(store, 1, after_frame + 1))
+    later = list(read_detections(store, 1, after_frame + 1))
     for table in ("looks", "sightings"):
         store.execute(f"DELETE FROM {table} WHERE frame > ?", after_frame)
-    return lambda: [add_look(store, 1, s.frame, s.model, s.size_mm, s.look) for s in later]
+    return lambda: [
+        add_detections(store, 1, s.frame, s.model, s.size_mm, s.detections) for s in later
+    ]
 
 
 def test_the_least_certain_seed_is_first_until_it_is_reviewed(client):
@@ -103,8 +105,8 @@ def test_verdicts_outlive_another_analysis(store, client, tmp_path):
     judge(client, 1, "accept")
     judge(client, 2, "onset", frame=5)
     other = make_store(tmp_path / "other", {"A1": Sown([9, 11, 13, 15, None])}, hours=24)
-    for seen in read_looks(other, 1, 1):
-        add_look(store, 2, seen.frame, "later", 85, seen.look)
+    for seen in read_detections(other, 1, 1):
+        add_detections(store, 2, seen.frame, "later", 85, seen.detections)
     update_experiment(store, find_experiment(store).id, run=2, last_frame=25)
     assert [call(client, seed)["onset_frame"] for seed in (1, 2, 3)] == [7, 5, 14]
     assert list(call(client, 1)["notes"]) == ["corrected"]

@@ -4,19 +4,19 @@ from dataclasses import replace
 import cv2
 import pytest
 
+from sproutwatch.analysis.reanalyse import reanalyse
 from sproutwatch.config import parse_config
-from sproutwatch.daemon.analyst import Analyst
-from sproutwatch.daemon.capturer import Capturer
 from sproutwatch.daemon.context import Context
-from sproutwatch.daemon.looker import Looker
-from sproutwatch.daemon.previewer import Previewer
+from sproutwatch.daemon.workers.analysis import AnalysisWorker
+from sproutwatch.daemon.workers.capture import CaptureWorker
+from sproutwatch.daemon.workers.model_runner import ModelRunner
+from sproutwatch.daemon.workers.preview import PreviewWorker
 from sproutwatch.demo.run import SteppedClock
 from sproutwatch.experiment import Layout
-from sproutwatch.images import decode_rgb, encode_jpeg
-from sproutwatch.pipeline.reanalyse import reanalyse
+from sproutwatch.store.detections import read_detections
 from sproutwatch.store.experiments import find_experiment
 from sproutwatch.store.frames import list_frames
-from sproutwatch.store.looks import read_looks
+from sproutwatch.util.images import decode_rgb, encode_jpeg
 from sproutwatch.vision.dishes import find_dishes
 from sproutwatch.vision.model import Model
 from sproutwatch.web.app import make_app
@@ -35,16 +35,16 @@ class SteppedRig:
         settings = {"data_dir": folder, "camera": camera, "dishes": {"grid": grid}}
         config, self.clock = parse_config(settings, "test"), SteppedClock(time.time() - 86400)
         self.context = context = Context(config, self.clock)
-        self.store, self.capturer = context.store, Capturer(context)
+        self.store, self.capturer = context.store, CaptureWorker(context)
         self.store.set_setting("layout", vars(config.dishes.layout))
-        self.previewer = Previewer(context, self.capturer)
-        self.analyst = Analyst(context, Looker(context))
+        self.previewer = PreviewWorker(context, self.capturer)
+        self.analysis = AnalysisWorker(context, ModelRunner(context))
         self.client = make_app(Site(self.store, config)).test_client()
 
     def tick(self, later_s=0, analyse=True):
         self.clock.elapsed_s += later_s
         self.previewer.step(self.capturer.step())
-        while analyse and self.analyst.step():
+        while analyse and self.analysis.step():
             pass
 
     def preview(self, later_s=0):
@@ -53,8 +53,8 @@ class SteppedRig:
         return get(self.client, BENCH)
 
     def cells(self, frame, run=1):
-        [seen] = read_looks(self.store, run, frame, frame)
-        return {sighting.cell: sighting.outline for sighting in seen.look.sightings}
+        [seen] = read_detections(self.store, run, frame, frame)
+        return {detected.cell: detected.rim for detected in seen.detections.dishes}
 
 
 def folder_rig(tmp_path, *pictures, grid="2x1"):
@@ -100,7 +100,7 @@ def test_a_preview_waits_if_a_hung_camera_could_delay_a_capture(tmp_path):
     context.config = context.config.model_copy(
         update={"camera": context.config.camera.model_copy(update={"backend": "usb"})}
     )
-    rig.previewer = Previewer(context, rig.capturer)  # allows for a USB camera's deadlines
+    rig.previewer = PreviewWorker(context, rig.capturer)  # allows for a USB camera's deadlines
     assert not rig.preview(1800 - 800)["waiting"]
     assert rig.preview(20)["waiting"]
     rig.tick(780, analyse=False)
@@ -118,7 +118,7 @@ def test_no_experiment_spans_a_change_of_corner(tmp_path):
     rig.tick(1800)
     assert find_experiment(rig.store).first_frame == 2
     assert rig.cells(1)["A1"].x < 648 < rig.cells(2)["A1"].x
-    assert [seen.size_mm for seen in read_looks(rig.store, 1, 1)] == [85, 60]
+    assert [seen.size_mm for seen in read_detections(rig.store, 1, 1)] == [85, 60]
     assert "rename" in refused(rig.client, BENCH, a1_corner="top_left")
     post(rig.client, f"{API}/stop")
     post(rig.client, BENCH, a1_corner="top_left")

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 
 import typer
 
-from sproutwatch.cli.running import run_app
+from sproutwatch.cli.entry import run_app
 from sproutwatch_trainer.cli.data import check, label, synth
 from sproutwatch_trainer.cli.models import evaluate, export
 from sproutwatch_trainer.cli.training import fit, paper, search

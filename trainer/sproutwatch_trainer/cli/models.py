@@ -28,7 +28,7 @@ def evaluate(
     skip_bad: options.SkipBad = False,
 ) -> None:
     """Score an exported model with the code that runs it on a rig, or on masks in `measure`."""
-    from sproutwatch.times import HOUR_S, parse_duration_s
+    from sproutwatch.util.times import HOUR_S, parse_duration_s
     from sproutwatch.vision.model import Model
     from sproutwatch_trainer.datasets.sample import task_of
     from sproutwatch_trainer.datasets.splitting import Source

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from sproutwatch.detections import BOX_MARGIN_PX, Detections, box_iou
 from sproutwatch.errors import SproutwatchError
+from sproutwatch.vision.detections import BOX_MARGIN_PX, Detections, box_iou
 
 _REPEAT_IOU = 0.98
 

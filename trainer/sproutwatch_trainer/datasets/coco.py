@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from sproutwatch.detections import CLASSES, Detections
-from sproutwatch.files import write_atomically
-from sproutwatch.instances import coco_dataset
+from sproutwatch.util.files import write_atomically
+from sproutwatch.vision.coco import coco_dataset
+from sproutwatch.vision.detections import CLASSES, Detections
 
 
 def write_coco(

@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from sproutwatch.detections import Detections
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.experiment import Layout
-from sproutwatch.images import decode_rgb, encode_jpeg
-from sproutwatch.pipeline.results import Capture, DishResult, Results
-from sproutwatch.pipeline.tracking import load_results
+from sproutwatch.results.builder import load_results
+from sproutwatch.results.model import Capture, DishResult, Results
 from sproutwatch.store.database import Store
 from sproutwatch.store.experiments import find_experiment
 from sproutwatch.store.frames import read_frame
+from sproutwatch.util.images import decode_rgb, encode_jpeg
+from sproutwatch.vision.detections import Detections
 from sproutwatch.vision.dishes import Crop, crop_dish
 from sproutwatch_trainer.datasets.checking import checked_labels
 from sproutwatch_trainer.datasets.coco import write_coco
@@ -86,7 +86,7 @@ def _write_crops(
         return
     out.mkdir(parents=True, exist_ok=True)
     for dish in dishes:
-        [outline] = [v.outline for v in dish.result.visits if v.frame == frame.id and v.outline]
+        [outline] = [v.rim for v in dish.result.frames if v.frame == frame.id and v.rim]
         crop, name = crop_dish(rgb, outline, layout), f"{dish.name}_img{capture.number:05d}.jpg"
         try:
             labels = _in_crop(dish.labels.at(frame.id), crop)

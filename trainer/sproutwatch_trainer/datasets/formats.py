@@ -21,9 +21,9 @@ from supervision import xywh_to_xyxy
 from supervision.dataset.formats.pascal_voc import detections_from_xml_obj
 from supervision.dataset.formats.yolo import yolo_annotations_to_detections
 
-from sproutwatch.detections import RADICLE_POINTS, Detections
 from sproutwatch.errors import SproutwatchError
-from sproutwatch.images import PICTURE_SUFFIXES, read_rgb
+from sproutwatch.util.images import PICTURE_SUFFIXES, read_rgb
+from sproutwatch.vision.detections import RADICLE_POINTS, Detections
 from sproutwatch_trainer.datasets.checking import checked_labels
 from sproutwatch_trainer.datasets.names import (
     dish_and_frame,

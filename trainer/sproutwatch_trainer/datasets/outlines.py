@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from pycocotools import mask as coco_masks
 
-from sproutwatch.detections import BOX_MARGIN_PX, Detections
 from sproutwatch.errors import SproutwatchError
-from sproutwatch.images import read_rgb
-from sproutwatch.instances import Instance, boxes_of, largest_first, trace_rings
 from sproutwatch.scenes.paint import direction
+from sproutwatch.util.images import read_rgb
+from sproutwatch.vision.detections import BOX_MARGIN_PX, Detections
+from sproutwatch.vision.instances import Instance, boxes_of, largest_first, trace_rings
 from sproutwatch_trainer.datasets.checking import checked_labels
 from sproutwatch_trainer.datasets.names import dish_and_frame, is_scene
 from sproutwatch_trainer.datasets.sample import Sample

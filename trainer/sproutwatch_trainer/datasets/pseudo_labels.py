@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from sproutwatch.detections import Detections, box_areas, box_intersections, box_iou
-from sproutwatch.images import read_rgb
+from sproutwatch.util.images import read_rgb
 from sproutwatch.vision.deduplicate import deduplicate
+from sproutwatch.vision.detections import Detections, box_areas, box_intersections, box_iou
 from sproutwatch.vision.model import Model
 from sproutwatch_trainer.datasets.sample import Sample
 from sproutwatch_trainer.networks.look_losses import TRACED_PX

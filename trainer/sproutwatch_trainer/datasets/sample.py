@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from sproutwatch.detections import Detections
 from sproutwatch.errors import SproutwatchError
-from sproutwatch.instances import Instance
 from sproutwatch.vision.card import Task
+from sproutwatch.vision.detections import Detections
+from sproutwatch.vision.instances import Instance
 
 
 @dataclass(frozen=True)

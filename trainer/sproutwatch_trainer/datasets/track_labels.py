@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from sproutwatch.detections import Detections
-from sproutwatch.pipeline.results import DISH_FLAGS, DishResult, SeedResult
-from sproutwatch.vision.alignment import Pose
+from sproutwatch.results.model import DISH_FLAGS, DishResult, SeedResult
+from sproutwatch.tracking.registration import Pose
+from sproutwatch.vision.detections import Detections
 
 # With any of these, some seed may lack a box, and would be learnt as background.
 _UNFIT_FLAGS = (
@@ -30,7 +30,7 @@ class TrackLabels:
 
     def __init__(self, dish: DishResult) -> None:
         self._seeds = dish.seeds
-        self._poses = {v.frame: v.pose for v in dish.visits if v.pose and not v.flaw}
+        self._poses = {v.frame: v.pose for v in dish.frames if v.pose and not v.flaw}
         bodies = np.concatenate([seed.observations.body_xyxy for seed in dish.seeds])
         self._usual_half_wh = np.median(bodies[:, 2:] - bodies[:, :2], axis=0) / 2
 
@@ -80,6 +80,6 @@ def _is_known(seed: SeedResult, frame: int) -> bool:
 def _carry(xyxy: np.ndarray, then: Pose, now: Pose) -> np.ndarray:
     centre, half_wh = complex(*(xyxy[:2] + xyxy[2:]) / 2), (xyxy[2:] - xyxy[:2]) / 2
     [moved] = now.to_frame(then.to_dish(np.array([centre])))
-    turn = now.turn / then.turn
+    turn = now.rotation_scale / then.rotation_scale
     half_wh = np.hypot(turn.real * half_wh, turn.imag * half_wh[::-1])
     return np.tile((moved.real, moved.imag), 2) + np.r_[-half_wh, half_wh]

@@ -10,14 +10,14 @@ from sproutwatch.germination.counting import count_on_grid
 from sproutwatch.germination.indices import SCALAR_INDEX_NAMES, compute_indices
 from sproutwatch.germination.onsets import find_onset
 from sproutwatch.germination.recounting import compare_intervals
-from sproutwatch.images import read_rgb
-from sproutwatch.times import HOUR_S
-from sproutwatch.vision.bench import Bench
+from sproutwatch.tracking.dish_tracker import DishTracker
+from sproutwatch.util.images import read_rgb
+from sproutwatch.util.times import HOUR_S
 from sproutwatch.vision.deduplicate import deduplicate
+from sproutwatch.vision.frame import DishDetections, FrameDetections, detect_frame
 from sproutwatch.vision.model import Model
-from sproutwatch.vision.outlines import Outline
 from sproutwatch.vision.quality import measure_quality
-from sproutwatch.vision.sightings import Look, Sighting, look_at
+from sproutwatch.vision.rims import Rim
 from sproutwatch_trainer.datasets.sample import Sample
 from sproutwatch_trainer.progress import tracked
 
@@ -139,22 +139,24 @@ def _true_course(frames: list[Frame]) -> Course:
 
 
 def _predicted_course(frames: list[Frame], model: Model) -> Course:
-    bench, hours = Bench(), np.array([hours for hours, _ in frames])
-    shows_rim = bool(look_at(read_rgb(frames[0][1].image), model, _ONE_DISH).sightings)
+    bench, hours = DishTracker(), np.array([hours for hours, _ in frames])
+    shows_rim = bool(detect_frame(read_rgb(frames[0][1].image), model, _ONE_DISH).dishes)
     for number, (elapsed_h, sample) in enumerate(frames):
         rgb = read_rgb(sample.image)
-        look = look_at(rgb, model, _ONE_DISH) if shows_rim else _look_without_rim(rgb, model)
+        look = detect_frame(rgb, model, _ONE_DISH) if shows_rim else _look_without_rim(rgb, model)
         bench.update(number, elapsed_h * HOUR_S, look)
-    tracks = [seed.observations() for dish in bench.dishes.values() for seed in dish.roster.seeds]
+    tracks = [
+        seed.observations() for dish in bench.dishes.values() for seed in dish.seed_tracker.seeds
+    ]
     onsets = [(t, find_onset(hours[t.frames], t.logits, t.unclear).index) for t in tracks]
     return Course(len(tracks), [hours[track.frames[at]] for track, at in onsets if at is not None])
 
 
-def _look_without_rim(rgb: np.ndarray, model: Model) -> Look:
+def _look_without_rim(rgb: np.ndarray, model: Model) -> FrameDetections:
     height, width = rgb.shape[:2]
-    outline = Outline(width / 2, height / 2, min(width, height) / 2)
+    outline = Rim(width / 2, height / 2, min(width, height) / 2)
     seeds = deduplicate(model.detect(rgb), model.card.min_score)
-    return Look([Sighting("A1", outline, 1.0, measure_quality(rgb), False, seeds)])
+    return FrameDetections([DishDetections("A1", outline, 1.0, measure_quality(rgb), False, seeds)])
 
 
 def _errors(

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from sproutwatch.errors import SproutwatchError
-from sproutwatch.images import read_rgb
-from sproutwatch.pipeline.measuring import MeasuredPhoto
-from sproutwatch.reports.seed_pictures import draw_overlay
+from sproutwatch.measuring.overlays import draw_overlay
+from sproutwatch.measuring.photos import MeasuredPhoto
+from sproutwatch.util.images import read_rgb
 from sproutwatch.vision.model import Model
 from sproutwatch.vision.morphology import measure_instance
 from sproutwatch_trainer.datasets.sample import Sample

@@ -11,8 +11,9 @@ from pycocotools import mask as coco_masks
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from sproutwatch.images import read_rgb
-from sproutwatch.instances import SEED, Instance, boxes_of, coco_annotations, coco_dataset
+from sproutwatch.util.images import read_rgb
+from sproutwatch.vision.coco import coco_annotations, coco_dataset
+from sproutwatch.vision.instances import SEED, Instance, boxes_of
 from sproutwatch.vision.model import Model
 from sproutwatch.vision.morphology import calipers
 from sproutwatch.vision.segmentation import find_seeds

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sproutwatch.detections import CLASSES, Detections, box_iou
-from sproutwatch.images import read_rgb
+from sproutwatch.util.images import read_rgb
 from sproutwatch.vision.deduplicate import deduplicate
+from sproutwatch.vision.detections import CLASSES, Detections, box_iou
 from sproutwatch.vision.model import Model
 from sproutwatch_trainer.datasets.sample import Sample
 from sproutwatch_trainer.progress import tracked

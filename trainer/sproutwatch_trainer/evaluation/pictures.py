@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 from matplotlib.figure import Figure
 
-from sproutwatch.detections import CLASSES
-from sproutwatch.images import encode_jpeg, read_rgb
+from sproutwatch.util.images import encode_jpeg, read_rgb
+from sproutwatch.vision.detections import CLASSES
 from sproutwatch.vision.dishes import cut_window
 from sproutwatch_trainer.datasets.sample import Sample
 from sproutwatch_trainer.evaluation.curves import Curves

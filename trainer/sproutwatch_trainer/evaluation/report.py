@@ -5,8 +5,8 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from sproutwatch.detections import CLASSES
-from sproutwatch.files import write_atomically
+from sproutwatch.util.files import write_atomically
+from sproutwatch.vision.detections import CLASSES
 from sproutwatch_trainer.evaluation import pictures
 from sproutwatch_trainer.evaluation.metrics import BACKGROUND, Call
 from sproutwatch_trainer.evaluation.scoring import Evaluation

@@ -7,8 +7,8 @@ from pathlib import Path
 import onnx
 
 from sproutwatch.errors import SproutwatchError
-from sproutwatch.files import write_atomically
-from sproutwatch.images import read_rgb
+from sproutwatch.util.files import write_atomically
+from sproutwatch.util.images import read_rgb
 from sproutwatch.vision.card import CARD_KEY, DISH_CROP_PX, ModelCard
 from sproutwatch.vision.model import Model, pad_for_model
 from sproutwatch_trainer.datasets.loading import load_samples

@@ -11,7 +11,7 @@ import numpy as np
 import onnxruntime
 
 from sproutwatch.errors import SproutwatchError
-from sproutwatch.images import decode_rgb
+from sproutwatch.util.images import decode_rgb
 from sproutwatch.vision.card import OUTPUTS
 from sproutwatch_trainer.networks.rcnn import SeedRCNN
 from sproutwatch_trainer.networks.torch_model import TorchSession

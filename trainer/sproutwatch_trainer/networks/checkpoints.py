@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from sproutwatch.errors import SproutwatchError
-from sproutwatch.files import atomic_path
+from sproutwatch.util.files import atomic_path
 from sproutwatch_trainer.networks.rcnn import Architecture, SeedRCNN
 
 SHIPPED_WEIGHTS = Path(__file__).parent.parent / "weights" / "germination.pt"

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from sproutwatch.detections import BOX_MARGIN_PX, RADICLE_POINTS
+from sproutwatch.vision.detections import BOX_MARGIN_PX, RADICLE_POINTS
 from sproutwatch_trainer.networks.box_head import Target, class_loss
 from sproutwatch_trainer.networks.polar import REACH_PX
 from sproutwatch_trainer.networks.second_look import RadicleOutputs, SecondLook

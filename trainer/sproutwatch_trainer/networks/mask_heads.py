@@ -11,7 +11,7 @@ from torch.nn import functional
 from torchvision.models.detection.mask_rcnn import MaskRCNNHeads, MaskRCNNPredictor
 from torchvision.ops import MultiScaleRoIAlign, box_iou
 
-from sproutwatch.detections import BOX_MARGIN_PX
+from sproutwatch.vision.detections import BOX_MARGIN_PX
 from sproutwatch_trainer.networks.box_head import Target, class_loss
 
 MASK_LOSS_WEIGHT = 2.0

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sproutwatch.detections import BOX_MARGIN_PX
+from sproutwatch.vision.detections import BOX_MARGIN_PX
 
 REACH_PX = 76.0
 # The network's maps have a cell for so many rings, and so many angles.

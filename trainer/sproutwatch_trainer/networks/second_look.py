@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sproutwatch.detections import RADICLE_POINTS
+from sproutwatch.vision.detections import RADICLE_POINTS
 from sproutwatch_trainer.networks.polar import COLUMNS, ROWS, Rings, seed_radius_px, wrap
 
 _FINE, _DEEP, _TRACE = 64, 96, 32

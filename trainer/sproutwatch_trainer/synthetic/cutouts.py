@@ -8,11 +8,11 @@ import numpy as np
 from numpy.random import Generator
 
 from sproutwatch.errors import SproutwatchError
-from sproutwatch.images import list_pictures, read_rgb
-from sproutwatch.instances import SEED, resample, trace_rings
 from sproutwatch.scenes.bodies import Body, draw_body
 from sproutwatch.scenes.paint import blur, hsv, log_uniform, noise, ramp, shade, sometimes, tint
 from sproutwatch.scenes.species import Species, random_species
+from sproutwatch.util.images import list_pictures, read_rgb
+from sproutwatch.vision.instances import SEED, resample, trace_rings
 
 RING_POINTS = 48
 _POOL_LENGTH_PX = 160

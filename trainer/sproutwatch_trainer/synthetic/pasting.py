@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from sproutwatch.instances import Instance, resample, ring_area_px2, trace_rings
 from sproutwatch.scenes.paint import blur, direction, log_uniform, shade, sometimes
 from sproutwatch.scenes.sprites import lay
 from sproutwatch.scenes.water import Wetness, draw_surround
+from sproutwatch.vision.instances import Instance, resample, ring_area_px2, trace_rings
 from sproutwatch_trainer.synthetic.cutouts import RING_POINTS
 from sproutwatch_trainer.synthetic.heaps import Placed
 

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from sproutwatch.errors import SproutwatchError
-from sproutwatch.files import write_atomically
-from sproutwatch.images import list_pictures, read_rgb
-from sproutwatch.instances import SEED, coco_annotations, coco_dataset
+from sproutwatch.util.files import write_atomically
+from sproutwatch.util.images import list_pictures, read_rgb
+from sproutwatch.vision.coco import coco_annotations, coco_dataset
+from sproutwatch.vision.instances import SEED
 from sproutwatch_trainer.synthetic.photos import Setting, random_photo
 from sproutwatch_trainer.synthetic.scene_sets import draw_all, save_scene
 

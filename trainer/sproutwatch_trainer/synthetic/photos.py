@@ -9,12 +9,12 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from sproutwatch.images import decode_rgb, encode_jpeg
-from sproutwatch.instances import Instance
 from sproutwatch.scenes import grounds
 from sproutwatch.scenes.optics import photograph, random_optics
 from sproutwatch.scenes.paint import hsv, log_uniform, noise, shade, to_uint8
 from sproutwatch.scenes.water import Wetness, random_wetness
+from sproutwatch.util.images import decode_rgb, encode_jpeg
+from sproutwatch.vision.instances import Instance
 from sproutwatch_trainer.synthetic import props
 from sproutwatch_trainer.synthetic.cutouts import Cutout, Variety, draw_cutout, random_variety
 from sproutwatch_trainer.synthetic.heaps import Placed, push_together, scatter_apart

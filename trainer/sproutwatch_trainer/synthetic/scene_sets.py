@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 
 import cv2
 
-from sproutwatch.detections import Detections
 from sproutwatch.scenes.species import Species
+from sproutwatch.vision.detections import Detections
 from sproutwatch_trainer.datasets.coco import write_coco
 from sproutwatch_trainer.progress import tracked
 from sproutwatch_trainer.synthetic.scenes import random_scene

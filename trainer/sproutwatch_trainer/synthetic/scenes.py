@@ -7,8 +7,6 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from sproutwatch.detections import Detections
-from sproutwatch.images import decode_rgb, encode_jpeg
 from sproutwatch.scenes import grounds
 from sproutwatch.scenes.optics import Optics, photograph, random_optics
 from sproutwatch.scenes.paint import direction, log_uniform, sometimes, tint, to_uint8
@@ -17,6 +15,8 @@ from sproutwatch.scenes.sprites import Sprite, draw_sprite, label_sprites, lay_s
 from sproutwatch.scenes.sprouts import MAX_RADICLE_PX
 from sproutwatch.scenes.timelapse import scatter
 from sproutwatch.scenes.water import random_wetness
+from sproutwatch.util.images import decode_rgb, encode_jpeg
+from sproutwatch.vision.detections import Detections
 
 # Summed over the channels: a seed any closer to its ground's colour cannot be seen by anyone.
 MIN_CONTRAST = 0.25

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from sproutwatch.detections import BOX_MARGIN_PX, Detections
+from sproutwatch.vision.detections import BOX_MARGIN_PX, Detections
 
 # Flips give the quarter turns exactly. Beyond a few degrees more, a turned box is only a guess.
 _MAX_TURN_DEG = 10

@@ -8,8 +8,8 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.utils.data import Dataset
 
-from sproutwatch.detections import Detections
-from sproutwatch.images import read_rgb
+from sproutwatch.util.images import read_rgb
+from sproutwatch.vision.detections import Detections
 from sproutwatch_trainer.datasets.sample import Sample
 from sproutwatch_trainer.networks.box_head import Target
 from sproutwatch_trainer.training.augment import cut_window, flip, relight

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from sproutwatch.files import atomic_path, write_atomically
-from sproutwatch.tables import csv_text
+from sproutwatch.util.files import atomic_path, write_atomically
+from sproutwatch.util.tables import csv_text
 from sproutwatch_trainer.training.recipe import Stage
 
 

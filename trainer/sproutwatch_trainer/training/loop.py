@@ -9,8 +9,8 @@ import torch
 from torch.utils.data import DataLoader
 
 from sproutwatch.errors import SproutwatchError
-from sproutwatch.files import write_atomically
-from sproutwatch.images import UnreadablePictureError
+from sproutwatch.util.files import write_atomically
+from sproutwatch.util.images import UnreadablePictureError
 from sproutwatch_trainer.datasets.pseudo_labels import completed, is_complete
 from sproutwatch_trainer.datasets.sample import Sample, mask_classes, task_of
 from sproutwatch_trainer.datasets.splitting import SPLIT_FILE, Parts, read_split, spread

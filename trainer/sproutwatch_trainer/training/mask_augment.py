@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from sproutwatch.instances import Instance, resample, ring_area_px2, typical_girth_px
 from sproutwatch.vision.card import GIRTH_PX
+from sproutwatch.vision.instances import Instance, resample, ring_area_px2, typical_girth_px
 from sproutwatch.vision.segmentation import MOST_ZOOM
 from sproutwatch_trainer.datasets.outlines import boxed
 from sproutwatch_trainer.datasets.sample import Sample

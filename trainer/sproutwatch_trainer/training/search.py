@@ -12,7 +12,7 @@ from optuna.storages.journal import JournalFileBackend
 from optuna.trial import FrozenTrial, TrialState
 
 from sproutwatch.errors import SproutwatchError
-from sproutwatch.files import atomic_path
+from sproutwatch.util.files import atomic_path
 from sproutwatch_trainer.datasets.splitting import SPLIT_FILE, Parts
 from sproutwatch_trainer.progress import say
 from sproutwatch_trainer.training.distributed import ProcessGroup

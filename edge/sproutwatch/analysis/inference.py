@@ -1,0 +1,56 @@
+"""Running the model over picture files."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+import cv2
+import numpy as np
+
+from sproutwatch.errors import SproutwatchError
+from sproutwatch.experiment import Layout
+from sproutwatch.store.database import Store
+from sproutwatch.store.frames import Frame, read_frame
+from sproutwatch.util.images import decode_rgb
+from sproutwatch.vision.frame import FrameDetections, detect_frame
+from sproutwatch.vision.model import Model
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+# Each worker holds a decoded frame and the model's buffers.
+_MAX_WORKERS = 16
+
+
+def read_frame_rgb(store: Store, frame: Frame) -> np.ndarray:
+    return decode_rgb(read_frame(store, frame), Path(frame.path).name)
+
+
+def detect_stored_frame(
+    store: Store, frame: Frame, model: Model, layout: Layout
+) -> tuple[FrameDetections, np.ndarray | None]:
+    """The look at the saved file, so that looking again gives the same numbers, and its pixels."""
+    try:
+        rgb = read_frame_rgb(store, frame)
+        return detect_frame(rgb, model, layout), rgb
+    except SproutwatchError as error:
+        return FrameDetections(problem=str(error)), None
+
+
+def detect_file(content: bytes, name: str, model: Model, layout: Layout) -> FrameDetections:
+    """A picture that cannot be used gives a look that says why."""
+    try:
+        return detect_frame(decode_rgb(content, name), model, layout)
+    except SproutwatchError as error:
+        return FrameDetections(problem=str(error))
+
+
+def on_all_cores(work: Callable[[_Item], _Result], items: Sequence[_Item]) -> Iterator[_Result]:
+    """Results in order. Give `work` a one-thread model: whole frames share the cores best."""
+    cv2.setNumThreads(1)
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_WORKERS))
+    try:
+        yield from pool.map(work, items)
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,1 @@
+"""Reading a folder of pictures as a time-lapse."""

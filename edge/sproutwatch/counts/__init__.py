@@ -1,0 +1,1 @@
+"""The `indices` command: tables of counts that were made by eye."""

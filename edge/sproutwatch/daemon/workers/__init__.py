@@ -1,0 +1,1 @@
+"""The daemon's jobs, each tried again for ever."""

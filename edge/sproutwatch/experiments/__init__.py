@@ -1,0 +1,1 @@
+"""What people do to an experiment: start, describe, review and audit it."""

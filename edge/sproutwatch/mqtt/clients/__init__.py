@@ -1,0 +1,1 @@
+"""Reading rigs from a broker."""

@@ -1,0 +1,1 @@
+"""Charts, annotated pictures and the video."""

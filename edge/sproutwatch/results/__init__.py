@@ -1,0 +1,1 @@
+"""An experiment's results, derived from the stored detections, design and corrections."""

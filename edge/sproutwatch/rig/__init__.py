@@ -1,0 +1,1 @@
+"""A rig's upkeep: saving pictures, previews, models, disk space and backups."""

@@ -1,0 +1,1 @@
+"""Files, pictures, tables and times, with nothing of germination in them."""

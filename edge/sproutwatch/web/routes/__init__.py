@@ -1,0 +1,1 @@
+"""The page's JSON interface, a blueprint for each view."""

@@ -1,0 +1,102 @@
+"""The Review view's routes. A seed is named by dish and first place, which outlive its number."""
+
+from typing import Annotated, Any
+
+from flask import Blueprint, request
+from pydantic import Field
+
+from sproutwatch.errors import SproutwatchError
+from sproutwatch.experiments import review
+from sproutwatch.results.model import SEED_FLAGS, DishResult, Results, SeedResult
+from sproutwatch.results.seed_positions import SeedLocator
+from sproutwatch.store.experiments import read_corrections
+from sproutwatch.web.routes.pictures import seed_strip
+from sproutwatch.web.site import Form, Text, dish_named, read_form, results_of, site
+
+routes = Blueprint("review", __name__, url_prefix="/api/experiments/<key>")
+
+
+class Place(Form):
+    dish: str
+    x: float
+    y: float
+
+
+class SeedQuery(Place):
+    """With `frame`, the place is in that frame rather than in the dish's first."""
+
+    frame: int | None = None
+
+
+class VerdictForm(Place):
+    kind: review.Kind
+    frame: int | None = None
+    seen_frame: int | None = None
+    reason: Text = ""
+
+
+class UndoForm(Form):
+    ids: Annotated[list[int], Field(min_length=1)]
+
+
+@routes.get("/seeds")
+def queue(key: str) -> dict[str, Any]:
+    rows = [
+        {"dish": dish.name, "seed": seed.number, "x": seed.x, "y": seed.y, "state": state}
+        for dish, seed, state, _ in review.review_queue(site().store, results_of(key))
+    ]
+    return {"seeds": rows}
+
+
+@routes.get("/seed")
+def one_seed(key: str) -> dict[str, Any]:
+    """`call` is null where there is no seed, and a verdict would add one."""
+    query, results = SeedQuery.model_validate(request.args.to_dict()), results_of(key)
+    dish = dish_named(results, query.dish)
+    places, place = SeedLocator(dish), complex(query.x, query.y)
+    if query.frame is not None:
+        if query.frame not in places.poses:
+            raise SproutwatchError(f"frame {query.frame} gives no evidence on dish {dish.name}")
+        place = places.carry(place, query.frame, places.first_frame)
+    seed = places.seed_at(place)
+    return {
+        "dish": dish.name,
+        "x": seed.x if seed else place.real,
+        "y": seed.y if seed else place.imag,
+        "call": seed and _call(results, dish, seed),
+        "strip": seed_strip(results, dish, place),
+    }
+
+
+def _call(results: Results, dish: DishResult, seed: SeedResult) -> dict[str, Any]:
+    corrections = read_corrections(site().store, results.experiment.id)
+    said = review.corrections_by_seed(dish, corrections)[seed.number]
+    return {
+        "seed": seed.number,
+        "onset_frame": seed.onset_frame,
+        "model_onset_frame": seed.model_onset_frame,
+        "last_ungerminated_h": seed.last_ungerminated_h,
+        "germinated_h": seed.germinated_h,
+        "confidence": seed.confidence,
+        "notes": {flag: SEED_FLAGS[flag] for flag in seed.flags},
+        "excluded": seed.excluded,
+        "corrections": [{"id": c.id, "kind": c.kind, "frame": c.frame} for c in said],
+    }
+
+
+@routes.post("/corrections")
+def correct(key: str) -> dict[str, Any]:
+    form, results = read_form(VerdictForm), results_of(key)
+    dish, place = dish_named(results, form.dish), complex(form.x, form.y)
+    frame, seed = form.frame, SeedLocator(dish).seed_at(place)
+    if form.kind == "accept" and seed and "frame" not in form.model_fields_set:
+        frame = seed.onset_frame
+    seen_frame = form.seen_frame or dish.last_good_frame.frame
+    verdict = review.Verdict(form.kind, frame, seen_frame, form.reason)
+    return {"ids": review.record_verdict(site().store, results.experiment.id, dish, place, verdict)}
+
+
+@routes.post("/undo")
+def undo(key: str) -> dict[str, Any]:
+    review.undo(site().store, results_of(key), read_form(UndoForm).ids)
+    return {}
