@@ -10,6 +10,7 @@ from sproutwatch.analysis.recordings.reader import Recording
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.experiment import Experiment, Layout
 from sproutwatch.experiments.lifecycle import check_sown_at, new_experiment_id
+from sproutwatch.flags import Flaw
 from sproutwatch.results.model import Results
 from sproutwatch.store import experiments
 from sproutwatch.store.database import DATABASE_NAME, Store
@@ -96,7 +97,7 @@ def _check_reusable(store: Store, times_s: dict[str, float]) -> None:
 def check_one_bench(results: Results) -> None:
     """Dishes photographed in turn would pass for one dish that is often out of sight."""
     for dish in results.dishes:
-        other = [dish_frame.flaw in ("unrecognised", "loading") for dish_frame in dish.frames]
+        other = [dish_frame.flaw in (Flaw.UNRECOGNISED, Flaw.LOADING) for dish_frame in dish.frames]
         returns = sum(before and not now for before, now in pairwise(other))
         if returns >= 2 and sum(other) >= 0.4 * len(other):
             raise SproutwatchError(

@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from sproutwatch.daemon.context import Context
+from sproutwatch.flags import Flaw
 from sproutwatch.results.model import FLAWS, DishResult, Results
 from sproutwatch.store.detections import read_detections
 from sproutwatch.store.frames import Frame
@@ -12,7 +13,7 @@ from sproutwatch.vision.quality import own_flaw
 
 _LASTING_FRAMES = 2
 _DISTURBED_FRAMES = 4
-_PICTURE_FLAWS = ("dark", "washed_out", "blurred", "fogged", "obscured")
+_PICTURE_FLAWS = (Flaw.DARK, Flaw.WASHED_OUT, Flaw.BLURRED, Flaw.FOGGED, Flaw.OBSCURED)
 
 
 def shows_a_good_dish(detections: FrameDetections) -> bool:
@@ -53,7 +54,7 @@ def is_night(context: Context, frame: Frame) -> bool:
 
 
 def _dish_alerts(dishes: list[DishResult]) -> dict[str, str]:
-    def lasting(dish: DishResult, flaws: tuple[str, ...]) -> bool:
+    def lasting(dish: DishResult, flaws: tuple[Flaw, ...]) -> bool:
         recent = dish.frames[-_LASTING_FRAMES:]
         return len(recent) == _LASTING_FRAMES and all(
             dish_frame.flaw in flaws for dish_frame in recent
@@ -62,7 +63,7 @@ def _dish_alerts(dishes: list[DishResult]) -> dict[str, str]:
     flawed = [
         f"{d.name} ({FLAWS[d.frames[-1].flaw or '']})" for d in dishes if lasting(d, _PICTURE_FLAWS)
     ]
-    missing = [dish.name for dish in dishes if lasting(dish, ("absent",))]
+    missing = [dish.name for dish in dishes if lasting(dish, (Flaw.ABSENT,))]
     return _alert("dish_unclear", "These dishes give no evidence: {}", flawed) | _alert(
         "dish_missing", "These dishes are not in the picture: {}", missing
     )

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sproutwatch.flags import Flaw
 from sproutwatch.tracking.quality_baseline import QualityBaseline
 from sproutwatch.tracking.registration import Pose
 from sproutwatch.tracking.reidentification import DishSignature, PatternMatch, seed_size_px
@@ -19,7 +20,7 @@ class DishFrame(NamedTuple):
     """How a frame showed the dish. With a `flaw` it gave no evidence."""
 
     frame: int
-    flaw: str | None
+    flaw: Flaw | None
     cell: str | None = None
     rim: Rim | None = None
     pose: Pose | None = None
@@ -36,7 +37,7 @@ class DishTrack:
 
     def reload(self, detected: DishDetections) -> None:
         """Start the seeds afresh, for a dish that was still being arranged."""
-        self.frames = [dish_frame._replace(flaw="loading") for dish_frame in self.frames]
+        self.frames = [dish_frame._replace(flaw=Flaw.LOADING) for dish_frame in self.frames]
         self.seed_tracker = SeedTracker()
         self.cell, self.rim = detected.cell, detected.rim
         self.pose = self._first_pose = Pose(1 / detected.zoom, detected.centre)
@@ -70,7 +71,7 @@ class DishTrack:
     ) -> None:
         """`match` is None for the first look."""
         match = match or PatternMatch(self.pose, self.signature.within_px, np.empty(0, int))
-        flaw = self.flaw_in(detected) or ("obscured" if self._is_covered(match) else None)
+        flaw = self.flaw_in(detected) or (Flaw.OBSCURED if self._is_covered(match) else None)
         self._baseline.add(detected.quality, flaw, elapsed_s)
         # While outer rows are empty, a cell's name may change under a dish that has not moved.
         self.cell = self.cell if self.stands_at(detected) else detected.cell
@@ -85,11 +86,11 @@ class DishTrack:
             self._small_votes += 1 if detected.too_small else -1
         self.seed_tracker.update(frame, elapsed_s, detected, match.pose, match.within_px)
 
-    def miss(self, frame: int, flaw: str, detected: DishDetections | None = None) -> None:
+    def miss(self, frame: int, flaw: Flaw, detected: DishDetections | None = None) -> None:
         place = (detected.cell, detected.rim) if detected else ()
         self.frames.append(DishFrame(frame, flaw, *place))
 
-    def flaw_in(self, detected: DishDetections) -> str | None:
+    def flaw_in(self, detected: DishDetections) -> Flaw | None:
         return self._baseline.flaw_in(detected.quality)
 
     def _is_covered(self, match: PatternMatch) -> bool:

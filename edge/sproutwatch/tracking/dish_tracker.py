@@ -5,6 +5,7 @@ The result depends only on the looks and their order, so replaying stored looks 
 
 from statistics import median
 
+from sproutwatch.flags import Flaw
 from sproutwatch.tracking.dish_track import DishTrack
 from sproutwatch.tracking.reidentification import PatternMatch
 from sproutwatch.tracking.seed_tracker import ARRANGING_S
@@ -49,7 +50,7 @@ class DishTracker:
         for explain in (self._flawed, self._stayed, self._moved, self._stayed_perhaps, self._meet):
             unknown = [detected for detected in unknown if not explain(detected)]
         for dish in self._waiting:
-            dish.miss(frame, "bad_frame" if detections.problem else "absent")
+            dish.miss(frame, Flaw.BAD_FRAME if detections.problem else Flaw.ABSENT)
         if not detections.problem:
             self._note_empty_cells(detections)
 
@@ -74,7 +75,7 @@ class DishTracker:
         flaws = {s.cell: own_flaw(s.quality) for s in detections.dishes if not len(s.seeds)}
         # Bare white paper looks washed out, even where the light is right for the other dishes.
         lit_well = any(not own_flaw(detected.quality) for detected in detections.dishes)
-        bare = (None, "washed_out") if lit_well else (None,)
+        bare = (None, Flaw.WASHED_OUT) if lit_well else (None,)
         self.seedless = {cell for cell, flaw in flaws.items() if flaw in bare}
         filled = {detected.cell for detected in detections.dishes} - self.seedless
         self._always_filled = (
@@ -146,14 +147,14 @@ class DishTracker:
         elif brief and not sown and known <= MAX_SPECKS:
             self._waiting.remove(self.dishes.pop(dish.name))  # a passing glint in an empty dish
         elif found >= min(known, 3):
-            self._miss(dish, dish.flaw_in(detected) or "unrecognised", detected)
+            self._miss(dish, dish.flaw_in(detected) or Flaw.UNRECOGNISED, detected)
             self._meet_resown(detected)
         else:
-            self._miss(dish, dish.flaw_in(detected) or "obscured", detected)
+            self._miss(dish, dish.flaw_in(detected) or Flaw.OBSCURED, detected)
 
     def _was_passing(self, dish: DishTrack) -> bool:
         """Seen only briefly, and cleared away or already sprouted: not what is being sown now."""
-        cleared = any(dish_frame.flaw in ("absent", "obscured") for dish_frame in dish.frames)
+        cleared = any(dish_frame.flaw in (Flaw.ABSENT, Flaw.OBSCURED) for dish_frame in dish.frames)
         return cleared or median([seed.last_logit for seed in dish.seed_tracker.seeds] or [0]) > 0
 
     def _follow(
@@ -166,7 +167,7 @@ class DishTracker:
         else:
             dish.follow(self._frame, self._elapsed_s, detected, match)
 
-    def _miss(self, dish: DishTrack, flaw: str, detected: DishDetections) -> None:
+    def _miss(self, dish: DishTrack, flaw: Flaw, detected: DishDetections) -> None:
         self._waiting.remove(dish)
         dish.miss(self._frame, flaw, detected)
 

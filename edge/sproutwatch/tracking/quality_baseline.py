@@ -3,6 +3,7 @@
 from collections import deque
 from statistics import median
 
+from sproutwatch.flags import Flaw
 from sproutwatch.tracking.seed_tracker import ESTABLISHED_FRAMES
 from sproutwatch.util.times import HOUR_S
 from sproutwatch.vision.quality import Quality, changed_flaw, is_dark_beside
@@ -23,15 +24,15 @@ class QualityBaseline:
         self._night: list[Quality] = []
         self._dusk_s = 0.0
 
-    def flaw_in(self, quality: Quality) -> str | None:
+    def flaw_in(self, quality: Quality) -> Flaw | None:
         return (
             changed_flaw(quality, self._usual())
             if len(self._qualities) >= ESTABLISHED_FRAMES
             else None
         )
 
-    def add(self, quality: Quality, flaw: str | None, elapsed_s: float) -> None:
-        if flaw != "dark":
+    def add(self, quality: Quality, flaw: Flaw | None, elapsed_s: float) -> None:
+        if flaw != Flaw.DARK:
             self._qualities.append(quality)
             self._night = []
             return

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from sproutwatch.flags import Flaw
+
 _DARK_LEVEL = 32
 _NIGHT_SHARE = 0.3
 _WASHED_OUT_LEVEL = 205
@@ -46,24 +48,24 @@ def measure_quality(crop_rgb: np.ndarray) -> Quality:
     return Quality(*(round(value, 4) for value in values))
 
 
-def own_flaw(quality: Quality) -> str | None:
+def own_flaw(quality: Quality) -> Flaw | None:
     """What is wrong with the picture, judged by itself."""
     if quality.brightest < _DARK_LEVEL:
-        return "dark"
+        return Flaw.DARK
     if quality.darkest > _WASHED_OUT_LEVEL and quality.brightest - quality.darkest < 35:
-        return "washed_out"
-    return "blurred" if 0 < quality.sharpness < _MIN_SHARPNESS else None
+        return Flaw.WASHED_OUT
+    return Flaw.BLURRED if 0 < quality.sharpness < _MIN_SHARPNESS else None
 
 
-def changed_flaw(quality: Quality, usual: Quality) -> str | None:
+def changed_flaw(quality: Quality, usual: Quality) -> Flaw | None:
     """What is wrong with the picture, judged against how the same dish usually looks."""
     if is_dark_beside(quality, usual):
-        return "dark"
+        return Flaw.DARK
     if quality.contrast < _FOG_CONTRAST * usual.contrast:
-        return "fogged"
+        return Flaw.FOGGED
     if 0 < quality.sharpness - 1 < 0.5 * (usual.sharpness - 1):
-        return "blurred"
-    return "obscured" if quality.patchiness > usual.patchiness + _HAND_FRACTION else None
+        return Flaw.BLURRED
+    return Flaw.OBSCURED if quality.patchiness > usual.patchiness + _HAND_FRACTION else None
 
 
 def is_dark_beside(quality: Quality, other: Quality) -> bool:
