@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+COG := $(BIN)/python -m cogapp -P --verbosity=1
 ON_SCENES := --no-hold-out --no-warp --dropout 0
 
-.PHONY: install demo test lint model measuring-model bench
+.PHONY: install demo test lint docs model measuring-model bench
 
 install: .venv/.with-edge
 
@@ -17,6 +18,11 @@ lint: .venv/.with-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(COG) --check docs/*.md
+
+docs: .venv/.with-dev
+	$(BIN)/python docs/schemas/generate.py
+	$(COG) -r docs/*.md
 
 model: .venv/.with-dev
 	$(BIN)/sproutwatch-train synth runs/scenes --count 44000

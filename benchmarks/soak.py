@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from tests.broker import Mosquitto
-from tests.kills import survive_kills
+from tests.kills import assert_survives_kills
 
 
 def main(kills):
@@ -16,7 +16,7 @@ def main(kills):
         broker = Mosquitto(Path(name, "broker"))
         broker.start()
         try:
-            frames = survive_kills(Path(name), broker, kills, seed=1)
+            frames = assert_survives_kills(Path(name), broker, kills, seed=1)
         finally:
             broker.stop()
     print(f"{kills} kills: all {frames} frames saved once, published in order, same results")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sproutwatch.analysis.analyze import analyze_recording
+from sproutwatch.analysis.analyze import AnalysisOptions, analyze_recording
 from sproutwatch.analysis.recordings.reader import read_recording
 from sproutwatch.demo.truth import score_results
 from sproutwatch.experiment import Layout
@@ -24,7 +24,7 @@ MM_PER_PX = 85 / 600 * 1.08
 
 def analyse(folder, out, model, interval_s=None):
     recording = read_recording(folder, interval_s)
-    store = analyze_recording(recording, out, model, Layout(), interval_s)
+    store = analyze_recording(recording, out, model, Layout(), AnalysisOptions(interval_s))
     return load_results(store, find_experiment(store))
 
 
@@ -56,7 +56,7 @@ class RawCounts:
             wrong = (hours >= (found.germinated_h or np.inf)) != (true_mm > 0)
             self.wrong_alone += ((found.observations.logits >= 0) != (true_mm > 0)).tolist()
             self.wrong_smoothed += wrong.tolist()
-            self.lengths_mm += zip(true_mm, found.vigour.radicle_mm, strict=True)
+            self.lengths_mm += zip(true_mm, found.radicle_lengths_mm, strict=True)
             called = found.germinated == (true_mm[-1] > 0)
             self.stated.append((found.confidence, called and wrong.sum() <= max(2, 4 / step_h)))
 

@@ -9,7 +9,7 @@ from tests.broker import Subscriber, wait_for
 from tests.rig import RigProcess, calls, captures_received, picture
 
 
-def survive_kills(folder, broker, kills, seed=0):
+def assert_survives_kills(folder, broker, kills, seed=0):
     """Most kills land while frames are saved, analysed and published; the rest during start-up."""
     rng, hours = random.Random(seed), [48 * n / (2 * kills + 1) for n in range(2 * kills + 2)]
     with RigProcess(folder / "calm") as calm:

@@ -10,6 +10,7 @@ from contextlib import closing
 from functools import cache
 from pathlib import Path
 
+from sproutwatch.flags import AlertKind
 from sproutwatch.mqtt.local_status import local_status
 from sproutwatch.results.builder import load_results
 from sproutwatch.scenes.timelapse import Rig
@@ -100,13 +101,14 @@ class RigProcess:
         return (self.folder / "log").read_text()
 
     def query(self, sql):
-        """One value, or None while the daemon has not made its tables."""
-        try:
-            uri = f"file:{self.data}/sproutwatch.db?mode=rw"
-            with closing(sqlite3.connect(uri, uri=True, timeout=30)) as connection:
-                return (connection.execute(sql).fetchone() or [None])[0]
-        except sqlite3.OperationalError:
+        """One value, or None while the daemon has not made its tables. Bad SQL is an error."""
+        if not (self.data / "sproutwatch.db").exists():
             return None
+        with closing(sqlite3.connect(self.data / "sproutwatch.db", timeout=30)) as connection:
+            tables = connection.execute("SELECT name FROM sqlite_master").fetchall()
+            if ("frames",) not in tables:
+                return None
+            return (connection.execute(sql).fetchone() or [None])[0]
 
     @property
     def saved(self):
@@ -116,18 +118,19 @@ class RigProcess:
         wait_for(lambda: self.saved >= self.fed, "the captures")
 
     def wait_until_analysed(self):
-        sql = "SELECT value FROM settings WHERE key = 'cursor'"
+        sql = "SELECT json_array(experiment, coalesce(frame, 0)) FROM cursor"
 
         def done():
             assert self.process.poll() is None, self.log
-            experiment, frame, _ = json.loads(self.query(sql) or "[null, 0, 0]")
+            experiment, frame = json.loads(self.query(sql) or "[null, 0]")
             latest = self.query("SELECT id FROM experiments ORDER BY position DESC")
             return frame >= self.fed and experiment == latest
 
         wait_for(done, "the analysis", 90 + self.fed)
 
     def alert(self, kind):
-        return self.query(f"SELECT message FROM alerts WHERE closed_s IS NULL AND kind = '{kind}'")
+        where = f"closed_s IS NULL AND kind = '{AlertKind(kind)}'"
+        return self.query(f"SELECT message FROM alerts WHERE {where}")
 
     def wait_for_alert(self, kind, saying):
         """Until `sproutwatch status` gives it. An open alert's message may change."""

@@ -17,8 +17,7 @@ def schemas() -> dict[str, dict]:
         "status": Status.model_json_schema(mode="serialization"),
         "dish-state": DishState.model_json_schema(mode="serialization"),
         "event": TypeAdapter(SeedEvent | AlertEvent).json_schema(mode="serialization"),
-        # As it is read, since a summary leaves out the keys that are at their default.
-        "summary": Summary.model_json_schema(mode="validation"),
+        "summary": Summary.model_json_schema(mode="serialization"),
     }
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
     return {name: dialect | schema for name, schema in made.items()}

@@ -1,10 +1,11 @@
-"""What people state about an experiment: how the dishes lie, what is in them, and corrections."""
+"""What people state about an experiment: how the dishes lie, its span, and corrections."""
 
 import re
 from dataclasses import dataclass
 from typing import Literal
 
 from sproutwatch.errors import SproutwatchError
+from sproutwatch.flags import Described
 
 Shape = Literal["round", "square", "tray"]
 Corner = Literal["top_left", "top_right", "bottom_left", "bottom_right"]
@@ -14,8 +15,9 @@ MAX_GRID = (12, 12)
 
 @dataclass(frozen=True)
 class Layout:
-    """`grid` is columns and rows. None means 4×3, or larger dishes where the picture shows them.
+    """How the dishes lie under the camera.
 
+    `grid` is columns and rows. None means 4×3, or larger dishes where the picture shows them.
     `size_mm` is the outer width of a dish, or of one cell of a tray. `placed` holds x, y and
     radius, in the frame's pixels, of outlines that a person drew; each replaces any found there.
     """
@@ -60,34 +62,42 @@ class Experiment:
         return self.first_frame <= frame and (self.last_frame is None or frame <= self.last_frame)
 
 
-@dataclass(frozen=True)
-class DishDesign:
-    """`excluded` is the reason for leaving the dish out of the statistics, if there is one."""
+class Verdict(Described):
+    """What a person can say of a seed."""
 
-    dish: str
-    species: str = ""
-    lot: str = ""
-    treatment: str = ""
-    replicate: str = ""
-    seeds_sown: int | None = None
-    sown_at_s: float | None = None
-    excluded: str = ""
+    ACCEPT = "accept", "the call is right, and holds even if another model disagrees"
+    ONSET = "onset", "the radicle first shows in this frame"
+    NEVER = "never", "not germinated in any frame that was seen"
+    ADD = "add", "a seed that the model missed, with its onset if it has one"
+    EXCLUDE = "exclude", "a seed that is left out of the counts, and stays in the tables"
+    NOT_A_SEED = "not_a_seed", "not a seed at all, so it is in no count or table"
 
 
-@dataclass(frozen=True)
-class Correction:
-    """A person's word on the seed first seen at `x`, `y`, which outlives any re-analysis.
+# The verdicts that say when a seed germinated, and so depend on the criterion.
+CALLS = (Verdict.ACCEPT, Verdict.ONSET, Verdict.NEVER, Verdict.ADD)
 
-    `onset` and `add` name the first frame that shows a radicle; `add` with no frame is a missed
-    seed that never germinates. `accept` records agreement, and may name the onset agreed with.
-    `never` may name the last frame that the person saw, and then says nothing of later ones.
+
+@dataclass(frozen=True, kw_only=True)
+class SeedPoint:
+    """The seed that a person meant: the one that lay at `x`, `y` in the picture `frame`.
+
+    That holds in any analysis, whatever the dish is called later. `dish` is its name at the time,
+    and serves only in messages. `seen_through_frame` is the last frame that the person had.
     """
 
     dish: str
+    frame: int
     x: float
     y: float
-    kind: Literal["accept", "onset", "never", "exclude", "add"]
-    frame: int | None = None
+    seen_through_frame: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Correction(SeedPoint):
+    """A person's verdict on a seed. A call with no `onset_frame` says that it has no radicle."""
+
+    kind: Verdict
+    onset_frame: int | None = None
     reason: str = ""
     id: int | None = None
 

@@ -13,7 +13,6 @@ from PIL import Image
 
 from sproutwatch.cli import app
 from sproutwatch.config import setting_keys
-from sproutwatch.results.model import DISH_FLAGS, FLAWS, SEED_FLAGS
 from sproutwatch.scenes.sprites import draw_sprite
 from sproutwatch.scenes.timelapse import Dish, Rig
 from sproutwatch.store.database import Store
@@ -169,11 +168,10 @@ def _command_names(group, prefix=""):
             yield prefix + name
 
 
-def test_every_command_setting_and_flag_is_documented():
+def test_every_command_and_setting_is_documented():
     manual = "".join(page.read_text() for page in DOCS.glob("*.md"))
     names = [f"sproutwatch {name}" for name in _command_names(typer.main.get_command(app))]
     names += [f"`{key}`" for key in setting_keys() if "." in key]
-    names += [f"`{flag}`" for flag in (*DISH_FLAGS, *SEED_FLAGS, *FLAWS)]
     assert [name for name in names if not re.search(re.escape(name), manual)] == []
 
 

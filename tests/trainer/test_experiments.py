@@ -5,7 +5,8 @@ import pytest
 
 from sproutwatch.analysis.analyze import analyze_recording
 from sproutwatch.analysis.recordings.reader import Recording, Shot
-from sproutwatch.experiment import Correction, Layout
+from sproutwatch.experiment import Correction, Layout, Verdict
+from sproutwatch.experiments.criterion import set_criterion
 from sproutwatch.results.builder import load_results
 from sproutwatch.scenes.timelapse import Rig
 from sproutwatch.store import experiments
@@ -41,7 +42,8 @@ def first_dish(store):
 
 def correct(store, x, y, kind, frame=None):
     experiment_id = experiments.latest_experiment(store).id
-    experiments.add_correction(store, experiment_id, Correction("A1", x, y, kind, frame))
+    correction = Correction(dish="A1", frame=1, x=x, y=y, kind=Verdict(kind), onset_frame=frame)
+    experiments.add_correction(store, experiment_id, correction)
 
 
 def labelled(train, store, out):
@@ -78,10 +80,26 @@ def test_corrections_overrule_the_model(train, store, tmp_path):
         assert abs(complex(*added_xy - first_xy) - (gap - places[0])) < 8
 
 
-def test_a_dish_with_a_seed_of_unknown_class_is_left_out(train, store, tmp_path):
-    seed = first_dish(store).seeds[0]
-    correct(store, seed.x, seed.y, "exclude")
-    assert {sample.dish[-2:] for sample in labelled(train, store, tmp_path / "set")} == {"A2"}
+def test_an_excluded_seed_has_no_class_and_what_is_no_seed_is_background(train, store, tmp_path):
+    excluded, rejected, *others = first_dish(store).seeds
+    correct(store, excluded.x, excluded.y, "exclude")
+    correct(store, rejected.x, rejected.y, "not_a_seed")
+    samples = [s for s in labelled(train, store, tmp_path / "set") if s.dish.endswith("A1")]
+    assert samples
+    for sample in samples:
+        assert np.isnan(sample.labels.germinated_p).tolist() == [True] + [False] * len(others)
+
+
+def test_a_radicle_short_of_the_set_length_is_still_labelled_germinated(train, store, tmp_path):
+    by_sight = labelled(train, store, tmp_path / "sight")
+    seeds = first_dish(store).seeds
+    set_criterion(store, experiments.latest_experiment(store), 8, by_length=True)
+    assert [seed.onset_frame for seed in first_dish(store).seeds] != [s.onset_frame for s in seeds]
+    by_length = {s.image.name: s.labels for s in labelled(train, store, tmp_path / "length")}
+    compared = [(s.labels, by_length[s.image.name]) for s in by_sight if s.image.name in by_length]
+    assert sum(seen.germinated.sum() for seen, _ in compared) > 20
+    for seen, measured in compared:
+        assert not (seen.germinated & (measured.germinated_p == 0)).any()
 
 
 def test_a_running_experiment_and_a_used_folder_are_refused(train, store, tmp_path):

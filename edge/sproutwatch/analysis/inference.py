@@ -30,7 +30,7 @@ def read_frame_rgb(store: Store, frame: Frame) -> np.ndarray:
 def detect_stored_frame(
     store: Store, frame: Frame, model: Model, layout: Layout
 ) -> tuple[FrameDetections, np.ndarray | None]:
-    """The look at the saved file, so that looking again gives the same numbers, and its pixels."""
+    """The detections in a frame's saved file, which a later run reads too, and its pixels."""
     try:
         rgb = read_frame_rgb(store, frame)
         return detect_frame(rgb, model, layout), rgb
@@ -39,7 +39,7 @@ def detect_stored_frame(
 
 
 def detect_file(content: bytes, name: str, model: Model, layout: Layout) -> FrameDetections:
-    """A picture that cannot be used gives a look that says why."""
+    """The detections in a picture file, or why it cannot be used."""
     try:
         return detect_frame(decode_rgb(content, name), model, layout)
     except SproutwatchError as error:
@@ -47,7 +47,7 @@ def detect_file(content: bytes, name: str, model: Model, layout: Layout) -> Fram
 
 
 def on_all_cores(work: Callable[[_Item], _Result], items: Sequence[_Item]) -> Iterator[_Result]:
-    """Results in order. Give `work` a one-thread model: whole frames share the cores best."""
+    """`work` of each item, in order. Whole frames share cores best, with a one-thread model."""
     cv2.setNumThreads(1)
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_WORKERS))
     try:

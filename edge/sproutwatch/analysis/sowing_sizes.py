@@ -14,6 +14,9 @@ from sproutwatch.vision.dishes import cut_window
 from sproutwatch.vision.model import Model
 from sproutwatch.vision.morphology import measure_seeds
 
+# A seed's girth as a share of its box, which leaves a margin.
+_GIRTH_SHARE = 0.65
+
 
 def with_sowing_sizes(store: Store, results: Results) -> Results:
     """Measure and store the dishes that have not been, and give the results with those sizes."""
@@ -36,14 +39,16 @@ def with_sowing_sizes(store: Store, results: Results) -> Results:
 
 
 def _measure(rgb: np.ndarray, dish: DishResult, frame: int, model: Model) -> list[SeedSize]:
-    """The tracked seeds say where to look and how large they are, which spares a search."""
-    seen = [seed.observations for seed in dish.seeds]
+    """The sizes of a dish's seeds. Their boxes say how large they are, which spares a search."""
+    seen = dish.locator.observations
     boxes = np.array([one.body_xyxy[0] for one in seen if one.frames[:1].tolist() == [frame]])
     if not len(boxes):
         return []
     box_px = float(np.median(boxes[:, 2:] - boxes[:, :2]))
     corner_xy = np.floor(boxes[:, :2].min(axis=0) - box_px / 2).astype(int)
     size_wh = np.ceil(boxes[:, 2:].max(axis=0) + box_px / 2).astype(int) - corner_xy
-    found = measure_seeds(cut_window(rgb, corner_xy, size_wh), model, girth_px=0.65 * box_px)
+    found = measure_seeds(
+        cut_window(rgb, corner_xy, size_wh), model, girth_px=_GIRTH_SHARE * box_px
+    )
     left, top = corner_xy.tolist()
     return [SeedSize(s.x + left, s.y + top, s.length_px, s.width_px) for s in found if s.whole]

@@ -7,6 +7,7 @@ import tempfile
 from contextlib import suppress
 
 from sproutwatch.cameras.protocol import CameraError
+from sproutwatch.util.child import last_line
 
 _GRACE_S = 3
 
@@ -35,14 +36,6 @@ def run_child(command: list[str], timeout_s: float, what: str = "the camera") ->
                 f"{what} failed: {last_line(errors.read()) or f'status {child.returncode}'}"
             )
         return last_line(out.read())
-
-
-def last_line(output: bytes) -> str:
-    lines = output.decode(errors="replace").strip().splitlines()
-    # GStreamer says what went wrong first, and then describes its own shutdown.
-    return next((line for line in lines if line.startswith("ERROR:")), lines[-1] if lines else "")[
-        :300
-    ]
 
 
 def _end(child: subprocess.Popen) -> None:

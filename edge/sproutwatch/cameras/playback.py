@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from sproutwatch.cameras.protocol import CameraError, Settings
+from sproutwatch.config import Config
 from sproutwatch.experiment import DEFAULT_GRID
 from sproutwatch.scenes.timelapse import Rig
 from sproutwatch.util.files import natural_order
@@ -17,8 +18,9 @@ LastMetadata = Callable[[], dict[str, Any]]
 class FolderCamera:
     """Gives the folder's next picture, in the order of their names, byte for byte."""
 
-    def __init__(self, folder: Path, last_metadata: LastMetadata) -> None:
-        self._folder, self._last_metadata = folder, last_metadata
+    def __init__(self, config: Config, last_metadata: LastMetadata) -> None:
+        assert config.camera.path is not None
+        self._folder, self._last_metadata = config.camera.path, last_metadata
 
     def capture(self, path: Path, locked_settings: Settings | None) -> dict[str, Any]:
         last = self._last_metadata()
@@ -36,10 +38,9 @@ class SimulatedCamera:
 
     STEP_H = 0.5
 
-    def __init__(
-        self, grid: tuple[int, int] | None, seed: int, last_metadata: LastMetadata
-    ) -> None:
-        self.rig, self._last_metadata = Rig(seed, grid or DEFAULT_GRID), last_metadata
+    def __init__(self, config: Config, last_metadata: LastMetadata) -> None:
+        self.rig = Rig(config.camera.seed, config.dishes.grid or DEFAULT_GRID)
+        self._last_metadata = last_metadata
 
     def capture(self, path: Path, locked_settings: Settings | None) -> dict[str, Any]:
         hour = self._last_metadata().get("simulated_h", -self.STEP_H) + self.STEP_H

@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from sproutwatch.cli.design import ByLength, DesignFile, RadicleMm, enter_design
+from sproutwatch.cli.design import ByLength, DesignFile, RadicleMm
 from sproutwatch.cli.export import CountEvery, TimeUnit, Until
 from sproutwatch.cli.options import ModelFile, Timezone
-from sproutwatch.errors import SproutwatchError
 from sproutwatch.experiment import Shape
 
 if TYPE_CHECKING:
@@ -51,18 +50,18 @@ def analyze(
     model: ModelFile = None,
 ) -> None:
     """Find when each seed in a recorded time-lapse germinated."""
-    from sproutwatch.analysis.analyze import analyze_recording, check_one_bench
+    from sproutwatch.analysis.analyze import AnalysisOptions, analyze_recording
     from sproutwatch.analysis.recordings.reader import read_recording
     from sproutwatch.analysis.sowing_sizes import with_sowing_sizes
     from sproutwatch.cli.output import progress_bar, show_results, warn
     from sproutwatch.config import parse_config
-    from sproutwatch.experiments.criterion import check_set_length, set_criterion
     from sproutwatch.experiments.design_sheet import read_design
+    from sproutwatch.germination.counting import CountSchedule
     from sproutwatch.reports.summary import write_outputs
     from sproutwatch.results.builder import load_results
-    from sproutwatch.results.schedule import CountSchedule
+    from sproutwatch.store.detections import list_runs
     from sproutwatch.store.experiments import find_experiment
-    from sproutwatch.util.times import HOUR_S, find_zone, parse_duration_s
+    from sproutwatch.util.times import find_zone, parse_duration_s
     from sproutwatch.vision.model import Model
 
     stated = {"grid": grid, "shape": shape, "size_mm": size_mm}
@@ -70,27 +69,21 @@ def analyze(
     layout = parse_config({"dishes": dishes}, "options").dishes.layout
     interval_s = parse_duration_s(interval) if interval else None
     schedule = CountSchedule.parse(count_every, until, unit)
-    sheet = design and read_design(design, find_zone(timezone))
-    if radicle_mm is not None:
-        check_set_length(radicle_mm)
+    sheet = read_design(design, find_zone(timezone)) if design else None
     detector = Model(model, threads=1)
     recording = read_recording(folder, interval_s, times, timezone, time_source)
     sown_at_s = _sown_at_s(sown_at, recording, timezone) if sown_at else None
-    schedule.check((interval_s or recording.usual_interval_s()) / HOUR_S)
+    options = AnalysisOptions(
+        interval_s, sown_at_s, folder.resolve().name, sheet, radicle_mm, by_length, schedule
+    )
     _describe(recording, sown_at_s)
     with progress_bar("Analysing", len(recording.shots)) as advance:
-        store = analyze_recording(
-            recording, out, detector, layout, interval_s, sown_at_s, folder.resolve().name, advance
-        )
-    set_criterion(store, find_experiment(store), radicle_mm, by_length)
-    results = load_results(store, find_experiment(store))
-    check_one_bench(results)
-    results = with_sowing_sizes(store, results)
-    if sheet:
-        enter_design(store, results, sheet)
-        results = load_results(store, find_experiment(store))
-    store.set_setting("counting", vars(schedule))
+        store = analyze_recording(recording, out, detector, layout, options, advance)
+    results = with_sowing_sizes(store, load_results(store, find_experiment(store)))
     study = write_outputs(store, results, out, schedule)
+    warn(sheet.warnings if sheet else [])
+    if len(list_runs(store, results.experiment)) > 1:
+        warn(["this analysis is run 1, and now in use; `experiment runs` lists the others"])
     show_results(results)
     if schedule != CountSchedule():
         typer.echo("Above are hours, from every picture; the files are counted as you asked.")
@@ -99,17 +92,12 @@ def analyze(
 
 
 def _sown_at_s(text: str, recording: "Recording", zone_name: str | None) -> float | None:
+    from sproutwatch.experiments.design import sowing_instant_s
     from sproutwatch.experiments.design_sheet import parse_sowing
     from sproutwatch.util.times import find_zone
 
-    sowing = parse_sowing(text, find_zone(zone_name))
-    if sowing is None or sowing.relative:
-        return sowing and recording.shots[0].at_s + sowing.seconds
-    if not recording.dated:
-        raise SproutwatchError(
-            "these frames have no dates; give --sown-at as the time before the first, like 2h or 0"
-        )
-    return sowing.seconds
+    sowing, pictures_s = parse_sowing(text, find_zone(zone_name)), [s.at_s for s in recording.shots]
+    return sowing and sowing_instant_s(sowing, pictures_s, recording.dated, 0, running=False)
 
 
 def _describe(recording: "Recording", sown_at_s: float | None) -> None:

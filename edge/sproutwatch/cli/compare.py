@@ -30,9 +30,9 @@ def compare(
 ) -> None:
     """Compare treatments, with the dish as the replicate and the rig as a block."""
     from sproutwatch.cli.output import warn
+    from sproutwatch.germination.counting import CountSchedule
     from sproutwatch.reports.exports import parse_formats
     from sproutwatch.reports.study import Study, gather_summaries, parse_factors
-    from sproutwatch.results.schedule import CountSchedule
 
     names, schedule = parse_formats(formats or []), CountSchedule.parse(count_every, until, unit)
     study = Study(gather_summaries(sources, experiments or []), schedule, parse_factors(by))
@@ -49,8 +49,9 @@ def _show(study: "Study") -> None:
 
     statistics = study.required_statistics()
     if statistics.treatments:
-        grid = f"every {statistics.every_h:g} h up to {statistics.until_h:g} h"
-        typer.echo(f"{len(statistics.dishes)} dishes, counted {grid}. Intervals are 95%.")
+        every = f" every {statistics.every_h:g} h" if statistics.every_h else ""
+        grid = f", counted{every} up to {statistics.until_h:g} h" if statistics.until_h else ""
+        typer.echo(f"{len(statistics.dishes)} dishes{grid}. Intervals are 95%.")
     means = [r for r in _records(*means_sheet(study)) if r["kind"] == "measure"]
     means = sorted((r for r in means if "_sown_" not in r["name"]), key=lambda r: r["name"])
     _show_columns(means, ("name", "treatment", "dishes", "mean", "low", "high"))

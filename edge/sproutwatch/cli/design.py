@@ -153,11 +153,12 @@ def enter_design(store: "Store", results: "Results", stated: "Design") -> None:
 
 
 def refresh_outputs(store: "Store", experiment_id: str) -> "Results":
-    """After an edit. A rig's daemon sees to its summaries; a folder of `analyze` has no daemon."""
+    """The results after an edit. A folder of `analyze` has no daemon, so it is rewritten here."""
     from sproutwatch.reports.summary import rewrite_outputs
+    from sproutwatch.store.state import Folder
 
     results = _results(store, experiment_id, editing=False)
-    if store.setting("recording"):
+    if Folder.read(store).recording:
         rewrite_outputs(store, results)
     return results
 
@@ -165,10 +166,11 @@ def refresh_outputs(store: "Store", experiment_id: str) -> "Results":
 def _results(store: "Store", key: str | None, editing: bool) -> "Results":
     from sproutwatch.results.builder import load_results
     from sproutwatch.store.experiments import find_experiment
+    from sproutwatch.store.state import Folder
 
     experiment = find_experiment(store, key)
     # The design of next week's experiment must not overwrite last week's.
-    if editing and not (key or experiment.running or store.setting("recording")):
+    if editing and not (key or experiment.running or Folder.read(store).recording):
         raise SproutwatchError(
             f"no experiment is running; start one first, or give --experiment {experiment.id} "
             "to change the last one"
@@ -185,21 +187,21 @@ def _zone(name: str | None, config_file: Path | None, data: Path | None) -> tzin
 
 def _show(store: "Store", results: "Results", zone: tzinfo) -> None:
     from sproutwatch.cli.output import show_table, warn
+    from sproutwatch.design import LABELS
     from sproutwatch.reports.study import Study
-    from sproutwatch.store.experiments import read_designs
 
-    study, experiment = Study.of(store, results), results.experiment
-    stated = read_designs(store, experiment.id)
-    zeros_s = {name: d.sown_at_s or experiment.sown_at_s for name, d in stated.items()}
-    zeros_s |= {dish.name: dish.time_zero_s for dish in results.dishes}
+    zeros_s = {dish.name: dish.time_zero_s for dish in results.dishes}
     rows = []
-    for d in study.summaries[0].dishes:
-        sown = _sowing(zeros_s[d.dish], results, zone) + " (assumed)" * (d.time_zero == "assumed")
-        labels = d.dish, d.species, d.lot, d.treatment, d.replicate
-        rows.append((*labels, d.seeds_sown, d.seeds_found, sown, d.excluded))
-    header = ("dish", "species", "lot", "treatment", "replicate", "sown", "found", "sown at")
-    show_table((*header, "excluded"), rows)
-    warn(study.warnings())
+    for dish in results.all_dishes:
+        stated_s = dish.sown_at_s or results.experiment.sown_at_s
+        sown = _sowing(zeros_s.get(dish.name, stated_s), results, zone)
+        if dish.time_zero == "assumed":
+            sown += " (assumed)"
+        labels = [getattr(dish, name) for name in LABELS]
+        rows.append((dish.name, *labels, dish.seeds_found, sown, dish.excluded))
+    titles = [name.replace("_", " ") for name in LABELS]
+    show_table(("dish", *titles, "found", "sown at", "excluded"), rows)
+    warn(Study.of(store, results).warnings())
 
 
 def _sowing(at_s: float | None, results: "Results", zone: tzinfo) -> str:

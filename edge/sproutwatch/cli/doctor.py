@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from sproutwatch.cameras.backends import make_camera
+from sproutwatch.cameras.backends import BACKENDS, make_camera
 from sproutwatch.cameras.lamp import lamp_lit
 from sproutwatch.config import Config
 from sproutwatch.daemon.clock import SystemClock
@@ -17,24 +17,16 @@ from sproutwatch.mqtt.topics import Topics
 from sproutwatch.rig.disk import measure_disk
 from sproutwatch.rig.installed_models import installed_model
 from sproutwatch.store.database import DATABASE_NAME, Store
-from sproutwatch.store.frames import next_frame_id
-from sproutwatch.store.layouts import layout_at
+from sproutwatch.store.layouts import next_layout
+from sproutwatch.store.state import Folder
 from sproutwatch.util.images import read_rgb
 from sproutwatch.util.times import iso_utc
 from sproutwatch.vision.dishes import find_dishes
 from sproutwatch.vision.model import Model
 
-_CAMERA_REMEDIES = {
-    "picamera2": "check the ribbon cable, and that apt has installed python3-picamera2",
-    "jetson": "check the ribbon cable, and `systemctl restart nvargus-daemon`",
-    "usb": "check the cable and camera.device, and that this user is in the group video",
-    "folder": "set camera.path to a folder of pictures",
-    "simulated": "reinstall Sproutwatch",
-}
-
 
 class Finding(NamedTuple):
-    """`remedy` is None if all is well."""
+    """The outcome of one check. `remedy` is None if all is well."""
 
     subject: str
     text: str
@@ -43,7 +35,7 @@ class Finding(NamedTuple):
 
 def examine(config: Config) -> Iterator[Finding]:
     checks: list[tuple[str, Callable[[Config], str], str]] = [
-        ("camera", _camera, _CAMERA_REMEDIES[config.camera.backend]),
+        ("camera", _camera, BACKENDS[config.camera.backend].remedy),
         ("model", _model, 'go back with `sproutwatch model revert`, or set model.provider = "cpu"'),
         ("broker", _broker, "check that it runs, and the address, account and TLS under [mqtt]"),
         (
@@ -71,7 +63,7 @@ def _camera(config: Config) -> str:
         make_camera(config).capture(Path(folder, "test.jpg"), None)
         rgb = read_rgb(Path(folder, "test.jpg"))
     layout, store = config.dishes.layout, _existing_store(config)
-    layout = layout_at(store, next_frame_id(store), layout) if store else layout
+    layout = next_layout(store, layout) if store else layout
     dishes = " ".join(find_dishes(rgb, layout)) or "none"
     return f"{config.camera.backend}, {rgb.shape[1]}×{rgb.shape[0]}; dishes in view: {dishes}"
 
@@ -89,7 +81,7 @@ def _model(config: Config) -> str:
 
 def _broker(config: Config) -> str:
     store = _existing_store(config)
-    topics = Topics(config.rig or (store and store.setting("rig")) or "unnamed")
+    topics = Topics(config.rig or (store and Folder.read(store).rig) or "unnamed")
     connection = Connection(with_broker(config.mqtt, None))
     reason = connection.verdict(connection.send(f"{topics.prefix}doctor", b"", retain=False))
     connection.close()
@@ -110,9 +102,9 @@ def _disk(config: Config) -> str:
     folder = next(path for path in (config.data_dir, *config.data_dir.parents) if path.exists())
     if not os.access(folder, os.W_OK):
         raise SproutwatchError(f"{folder} cannot be written by this user")
-    if store and (verdict := store.value("PRAGMA quick_check")) != "ok":
+    if store and (verdict := store.damage()):
         raise SproutwatchError(f"{store.path} is damaged ({verdict}); restore a backup")
     disk = measure_disk(folder, store, config)
-    for message in disk_alerts(disk).values():
-        raise SproutwatchError(message)
+    if alerts := disk_alerts(disk):
+        raise SproutwatchError("; ".join(alerts.values()))
     return f"{disk.free_bytes // 10**6} MB free in {folder}, for {disk.days_left:.0f} days"

@@ -83,12 +83,14 @@ def list_all(config: ConfigFile = None, data: DataDir = None) -> None:
     from sproutwatch.cli.output import show_table
     from sproutwatch.store.experiments import list_experiments
     from sproutwatch.store.frames import list_frames, next_frame_id
+    from sproutwatch.store.state import Folder
     from sproutwatch.util.times import iso_utc
 
     store, rows = open_store(config, data), []
+    dated = Folder.read(store).dated
     for item in list_experiments(store):
         first = list_frames(store, item.first_frame, item.last_frame, limit=1)
-        began = iso_utc(first[0].stamp.wall_s) if first and store.setting("dated", True) else None
+        began = iso_utc(first[0].stamp.wall_s) if first and dated else None
         end = next_frame_id(store) if item.last_frame is None else item.last_frame + 1
         state = "running" if item.running else "ended"
         rows.append((item.id, item.name, state, began, end - item.first_frame))

@@ -41,10 +41,10 @@ def export(
     """Write tables for R and Excel, figures, the report or an annotated video."""
     from sproutwatch.analysis.reanalyse import complete_run
     from sproutwatch.cli.output import show_table
+    from sproutwatch.germination.counting import CountSchedule
     from sproutwatch.reports.exports import FORMATS, parse_formats
     from sproutwatch.reports.study import Study
     from sproutwatch.results.builder import load_results
-    from sproutwatch.results.schedule import CountSchedule
     from sproutwatch.results.summary import read_summary
     from sproutwatch.store.experiments import find_experiment
 

@@ -68,21 +68,18 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 
 def show_results(results: "Results") -> None:
-    names = ("germ_percent", "mean_germ_time", "t50_coolbear")
-    show_table(
-        ("dish", "seeds", "germinated", "%", "mean h", "t50 h", "flags"),
-        (
-            (
-                d.name,
-                d.seed_count,
-                d.germinated_count,
-                *(d.indices[n] for n in names),
-                ", ".join(d.flags),
-            )
-            for d in results.dishes
-        ),
-    )
-    warnings = _warnings(results)
+    rows = []
+    gaps: dict[tuple[float, float], list[str]] = {}
+    for dish in results.dishes:
+        shown = [dish.indices[name] for name in ("germ_percent", "mean_germ_time", "t50_coolbear")]
+        flags = ", ".join(dish.flags)
+        rows.append((dish.name, dish.seed_count, dish.germinated_count, *shown, flags))
+        for gap_h in dish.gaps_h:
+            gaps.setdefault(gap_h, []).append(dish.name)
+    show_table(("dish", "seeds", "germinated", "%", "mean h", "t50 h", "flags"), rows)
+    warnings = [note.text for note in results.notes]
+    for (start_h, end_h), names in gaps.items():
+        warnings.append(f"a gap from {start_h:.4g} h to {end_h:.4g} h in {', '.join(names)}")
     if len(warnings) > _MAX_WARNINGS:
         warnings[_MAX_WARNINGS:] = [f"and {len(warnings) - _MAX_WARNINGS} more; see the report"]
     warn(warnings)
@@ -91,29 +88,3 @@ def show_results(results: "Results") -> None:
 def warn(warnings: Iterable[str]) -> None:
     for warning in warnings:
         console(stderr=True).print(f"warning: {warning}", soft_wrap=True)
-
-
-def _warnings(results: "Results") -> list[str]:
-    gaps: dict[tuple[float, float], list[str]] = {}
-    for dish in results.dishes:
-        for gap_h in dish.gaps_h:
-            gaps.setdefault(gap_h, []).append(dish.name)
-    return [
-        *(
-            f"{cell} holds other seeds from capture {n} on; they are not counted"
-            for cell, n in results.resown.items()
-        ),
-        *(
-            f"no seeds were found in {cell}: it is empty, or they are too small"
-            for cell in results.seedless
-        ),
-        *(
-            f"a gap from {a:.4g} h to {b:.4g} h in {', '.join(names)}"
-            for (a, b), names in gaps.items()
-        ),
-        *(
-            f"capture {c.number} gave no evidence: {c.problem}"
-            for c in results.captures.values()
-            if c.problem
-        ),
-    ]

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from sproutwatch.cli.options import ConfigFile, DataDir, ExperimentKey, ModelFile, open_store
+from sproutwatch.experiment import parse_grid
 
 
 def reanalyse(
@@ -12,6 +13,9 @@ def reanalyse(
     use: Annotated[
         bool, typer.Option("--use", help="Make the new run the experiment's result.")
     ] = False,
+    grid: Annotated[
+        str | None, typer.Option(help="Columns x rows, if the pictures had a wrong grid set.")
+    ] = None,
     experiment: ExperimentKey = None,
     config: ConfigFile = None,
     data: DataDir = None,
@@ -24,11 +28,11 @@ def reanalyse(
     from sproutwatch.vision.model import Model
 
     store, detector = open_store(config, data), Model(model, threads=1)
-    chosen = find_experiment(store, experiment)
+    chosen, columns_rows = find_experiment(store, experiment), parse_grid(grid) if grid else None
     if use:
         library.check_can_switch(chosen)
     with progress_bar("Analysing", len(library.pending_frames(store, chosen, detector)[1])) as step:
-        run = library.reanalyse(store, chosen, detector, step)
+        run = library.reanalyse(store, chosen, detector, step, columns_rows)
     show_results(load_results(store, chosen, run.number))
     runs(run.number if use else None, chosen.id, config, data)
 
@@ -40,9 +44,10 @@ def runs(
     data: DataDir = None,
 ) -> None:
     """List an experiment's analysis runs, or choose the one that counts."""
-    from sproutwatch.analysis.reanalyse import choose_run, list_runs
+    from sproutwatch.analysis.reanalyse import choose_run
     from sproutwatch.cli.design import refresh_outputs
     from sproutwatch.cli.output import show_table
+    from sproutwatch.store.detections import list_runs
     from sproutwatch.store.experiments import find_experiment
 
     store = open_store(config, data)

@@ -3,16 +3,19 @@
 from datetime import datetime
 
 from sproutwatch.daemon.context import Context
-from sproutwatch.flags import Flaw
-from sproutwatch.results.model import FLAWS, DishResult, Results
+from sproutwatch.flags import AlertKind, DishFlag, Flaw
+from sproutwatch.results.model import DishResult, Results
+from sproutwatch.store.alerts import Alerts
 from sproutwatch.store.detections import read_detections
 from sproutwatch.store.frames import Frame
-from sproutwatch.util.times import find_zone
+from sproutwatch.util.times import HOUR_S, find_zone
 from sproutwatch.vision.frame import FrameDetections
 from sproutwatch.vision.quality import own_flaw
 
+# In frames, since one picture can be spoilt by a passing hand at any interval.
 _LASTING_FRAMES = 2
-_DISTURBED_FRAMES = 4
+# Long enough for someone who watches the alerts to notice.
+_DISTURBED_H = 2
 _PICTURE_FLAWS = (Flaw.DARK, Flaw.WASHED_OUT, Flaw.BLURRED, Flaw.FOGGED, Flaw.OBSCURED)
 
 
@@ -20,31 +23,29 @@ def shows_a_good_dish(detections: FrameDetections) -> bool:
     return any(not own_flaw(detected.quality) for detected in detections.dishes)
 
 
-def bench_alerts(context: Context, frame: Frame, results: Results | None) -> dict[str, str]:
-    """By kind. `results` is None between experiments, when an empty or dark bench is no fault."""
-    recent = [
-        s.detections
-        for s in read_detections(context.store, 1, frame.id - _LASTING_FRAMES + 1, frame.id)
-    ]
+def bench_alerts(context: Context, frame: Frame, results: Results | None) -> Alerts:
+    """The alerts after a frame. Between experiments an empty or dark bench is no fault."""
+    stored = read_detections(context.store, 1, frame.id - _LASTING_FRAMES + 1, frame.id)
+    recent = [one.detections for one in stored]
     alerts = _seed_alerts(results, recent) if results else {}
     if len(recent) < _LASTING_FRAMES or is_night(context, frame):
         return alerts
     if not any(map(shows_a_good_dish, recent)):
         cause = _why_unusable(recent[-1])
         if results or (recent[-1].problem and "dark" not in cause):
-            alerts["no_good_frame"] = f"The pictures cannot be used: {cause}"
+            alerts[AlertKind.NO_GOOD_FRAME] = f"The pictures cannot be used: {cause}"
     elif results:
         alerts |= _dish_alerts(results.dishes)
     return alerts
 
 
 def _why_unusable(detections: FrameDetections) -> str:
-    flaws = {FLAWS[flaw] for detected in detections.dishes if (flaw := own_flaw(detected.quality))}
+    flaws = {flaw.text for detected in detections.dishes if (flaw := own_flaw(detected.quality))}
     return detections.problem or " and ".join(sorted(flaws)) or "no dish is in view"
 
 
 def is_night(context: Context, frame: Frame) -> bool:
-    """With a lamp, the night is no reason for a dark picture."""
+    """Whether a frame fell in the planned night. With a lamp there is none."""
     capture = context.config.capture
     if capture.night is None or capture.lamp_gpio is not None:
         return False
@@ -53,52 +54,41 @@ def is_night(context: Context, frame: Frame) -> bool:
     return start <= now <= end if start <= end else now >= start or now <= end
 
 
-def _dish_alerts(dishes: list[DishResult]) -> dict[str, str]:
-    def lasting(dish: DishResult, flaws: tuple[Flaw, ...]) -> bool:
-        recent = dish.frames[-_LASTING_FRAMES:]
-        return len(recent) == _LASTING_FRAMES and all(
-            dish_frame.flaw in flaws for dish_frame in recent
-        )
-
-    flawed = [
-        f"{d.name} ({FLAWS[d.frames[-1].flaw or '']})" for d in dishes if lasting(d, _PICTURE_FLAWS)
-    ]
-    missing = [dish.name for dish in dishes if lasting(dish, (Flaw.ABSENT,))]
-    return _alert("dish_unclear", "These dishes give no evidence: {}", flawed) | _alert(
-        "dish_missing", "These dishes are not in the picture: {}", missing
-    )
+def _dish_alerts(dishes: list[DishResult]) -> Alerts:
+    unclear, missing = [], []
+    for dish in dishes:
+        flaws = [one.flaw for one in dish.frames[-_LASTING_FRAMES:] if one.flaw]
+        if flaws.count(Flaw.ABSENT) == _LASTING_FRAMES:
+            missing.append(dish.name)
+        elif sum(flaw in _PICTURE_FLAWS for flaw in flaws) == _LASTING_FRAMES:
+            unclear.append(f"{dish.name} ({flaws[-1].text})")
+    alerts = _alert(AlertKind.DISH_UNCLEAR, "These dishes give no evidence: {}", unclear)
+    alerts |= _alert(AlertKind.DISH_MISSING, "These dishes are not in the picture: {}", missing)
+    return alerts
 
 
-def _seed_alerts(results: Results, recent: list[FrameDetections]) -> dict[str, str]:
-    dishes, first_capture = results.dishes, min(results.resown.values(), default=0)
-    disturbed = [d.name for d in dishes if any(v.disturbed for v in d.frames[-_DISTURBED_FRAMES:])]
-    small = [
-        d.name for d in dishes if "seeds_too_small" in d.flags and len(d.frames) >= _LASTING_FRAMES
-    ]
-    bare = [{s.cell for s in detections.dishes if not len(s.seeds)} for detections in recent]
-    seedless = [
-        cell for cell in results.seedless if sum(cell in cells for cells in bare) >= _LASTING_FRAMES
-    ]
-    offer = f"sproutwatch experiment start --from-capture {first_capture}"
-    return (
-        _alert(
-            "dish_disturbed",
-            "These dishes were turned or moved, and are still followed: {}",
-            disturbed,
-        )
-        | _alert(
-            "seeds_too_small",
-            "The seeds are too small to judge in {}; move the camera closer",
-            small,
-        )
-        | _alert("no_seeds", "No seeds are seen in {}: empty, or the seeds are too small", seedless)
-        | _alert(
-            "resown",
-            f"New seeds in {{}} are not counted. To follow them: {offer}",
-            list(results.resown),
-        )
-    )
+def _seed_alerts(results: Results, recent: list[FrameDetections]) -> Alerts:
+    since_s = max(capture.at_s for capture in results.captures.values()) - _DISTURBED_H * HOUR_S
+    disturbed, small = [], []
+    for dish in results.dishes:
+        if any(one.disturbed and results.captures[one.frame].at_s > since_s for one in dish.frames):
+            disturbed.append(dish.name)
+        if DishFlag.SEEDS_TOO_SMALL in dish.flags and len(dish.frames) >= _LASTING_FRAMES:
+            small.append(dish.name)
+    bare = [one.cell for detections in recent for one in detections.dishes if not len(one.seeds)]
+    seedless = [cell for cell in results.seedless if bare.count(cell) >= _LASTING_FRAMES]
+    first_resown = min(results.resown.values(), default=0)
+
+    text = "These dishes were turned or moved, and are still followed: {}"
+    alerts = _alert(AlertKind.DISH_DISTURBED, text, disturbed)
+    text = "The seeds are too small to judge in {}; move the camera closer"
+    alerts |= _alert(AlertKind.SEEDS_TOO_SMALL, text, small)
+    text = "No seeds are seen in {}: empty, or the seeds are too small"
+    alerts |= _alert(AlertKind.NO_SEEDS, text, seedless)
+    text = "New seeds in {} are not counted. To follow them: sproutwatch experiment start"
+    text += f" --from-capture {first_resown}"
+    return alerts | _alert(AlertKind.RESOWN, text, list(results.resown))
 
 
-def _alert(kind: str, message: str, dishes: list[str]) -> dict[str, str]:
+def _alert(kind: AlertKind, message: str, dishes: list[str]) -> Alerts:
     return {kind: message.format(", ".join(dishes))} if dishes else {}

@@ -8,19 +8,18 @@ import threading
 
 from sproutwatch.config import Config
 from sproutwatch.daemon.clock import Clock
-from sproutwatch.experiment import Layout
 from sproutwatch.mqtt.payloads import AlertEvent
 from sproutwatch.mqtt.topics import Topics
 from sproutwatch.store import alerts, outbox
 from sproutwatch.store.database import Store
-from sproutwatch.store.layouts import layout_at
+from sproutwatch.store.state import Folder
 from sproutwatch.util.times import iso_utc
 
 log = logging.getLogger(__name__)
 
 
 class Context:
-    """Set `status_changed` after anything that the status reports."""
+    """The settings, clock and store. Set `status_changed` after anything the status reports."""
 
     def __init__(self, config: Config, clock: Clock) -> None:
         self.config, self.clock = config, clock
@@ -28,10 +27,7 @@ class Context:
         self.topics = Topics(config.rig or _default_rig_name(self.store))
         self.status_changed = threading.Event()
 
-    def layout_at(self, frame_id: int) -> Layout:
-        return layout_at(self.store, frame_id, self.config.dishes.layout)
-
-    def set_alerts(self, source: str, messages: dict[str, str]) -> None:
+    def set_alerts(self, source: str, messages: alerts.Alerts) -> None:
         """Make these, by kind, the source's open alerts, and announce each opening and closing."""
         current = {a.kind: a.message for a in alerts.open_alerts(self.store) if a.source == source}
         if current == messages:
@@ -55,8 +51,8 @@ class Context:
 
 
 def _default_rig_name(store: Store) -> str:
-    """Every Pi has the same host name, so a suffix is drawn once and kept."""
-    if store.setting("default_rig") is None:
+    """The host's name, with a suffix that is drawn once, since every Pi has the same name."""
+    if not Folder.read(store).default_rig:
         host = re.sub(r"[^A-Za-z0-9]+", "-", socket.gethostname()).strip("-")[:40] or "rig"
-        store.set_setting("default_rig", f"{host}-{secrets.token_hex(2)}")
-    return store.setting("default_rig")
+        Folder.update(store, default_rig=f"{host}-{secrets.token_hex(2)}")
+    return Folder.read(store).default_rig

@@ -21,22 +21,24 @@ from sproutwatch.daemon.workers.health import HealthWorker
 from sproutwatch.daemon.workers.model_runner import ModelRunner
 from sproutwatch.daemon.workers.page import PageWorker
 from sproutwatch.daemon.workers.preview import MAX_PICTURES_A_CAPTURE, PreviewWorker
+from sproutwatch.daemon.workers.retention import RetentionWorker
 from sproutwatch.daemon.workers.summary import MAX_SUMMARY_S, SummaryWorker
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.mqtt.publisher import Publisher
 from sproutwatch.mqtt.topics import Topics
 from sproutwatch.store import outbox
 from sproutwatch.store.lock import hold_daemon_lock
+from sproutwatch.store.state import Folder
 
 log = logging.getLogger(__name__)
 
-# Building a TensorRT engine, or replaying weeks of looks on a small board, takes minutes.
+# Building a TensorRT engine, or replaying weeks of frames on a small board, takes minutes.
 _MAX_ANALYSIS_S = 900
 _STOP_S = 10
 
 
 class Daemon:
-    """Set `stopping` to end `run`. `tick_s` is how often the clock is read, in real seconds."""
+    """The service. It runs until `stopping` is set, and reads its clock every `tick_s` seconds."""
 
     def __init__(
         self,
@@ -53,19 +55,22 @@ class Daemon:
         self.stopping = threading.Event()
         self._tick_s = tick_s or min(max(config.capture.interval_s / 10, 0.05), 1.0)
         self.capturer, runner = CaptureWorker(context), ModelRunner(context, model_path)
-        self.analysis = AnalysisWorker(context, runner)
         self.page, self._previewer = PageWorker(config), PreviewWorker(context, self.capturer)
         self._publisher = Publisher(context.store, config.mqtt, context.topics)
-        self._health = HealthWorker(context, self.capturer, runner, self.analysis, self._publisher)
-        most_capture_s = MAX_PICTURES_A_CAPTURE * config.camera.timeout_s + 120
-        self._capture = Worker("capture", context, self._use_camera, most_capture_s)
-        self._analysis = Worker("analysis", context, self.analysis.step, _MAX_ANALYSIS_S)
+        health = HealthWorker(context, self.capturer, runner, self._publisher)
+        max_capture_s = MAX_PICTURES_A_CAPTURE * config.camera.timeout_s + 120
+        self._capture = Worker("capture", context, self._use_camera, max_capture_s)
+        self._analysis = Worker(
+            "analysis", context, AnalysisWorker(context, runner).step, _MAX_ANALYSIS_S
+        )
+        self._status = Worker("status", context, health.step, _MAX_ANALYSIS_S)
         self._workers = [
             self._analysis,
             Worker("publishing", context, self._publish, _MAX_ANALYSIS_S),
-            Worker("summary", context, SummaryWorker(context, self.analysis).step, MAX_SUMMARY_S),
+            Worker("summary", context, SummaryWorker(context).step, MAX_SUMMARY_S),
             Worker("page", context, self.page.step, math.inf),  # never a reason to restart the rig
-            Worker("status", context, self._health.step, _MAX_ANALYSIS_S),
+            Worker("pruning", context, RetentionWorker(context).step, _MAX_ANALYSIS_S),
+            self._status,
         ]
 
     def run(self) -> None:
@@ -95,15 +100,14 @@ class Daemon:
 
     def _claim_store(self) -> None:
         store, topics = self.context.store, self.context.topics
-        if store.setting("recording"):
+        if (folder := Folder.read(store)).recording:
             raise SproutwatchError(
                 f"{store.folder} was written by `analyze`; choose another data_dir"
             )
         with store.transaction():
-            if (old_name := store.setting("rig", topics.rig)) != topics.rig:
-                outbox.rename_topics(store, Topics(old_name).prefix, topics.prefix)
-            store.set_setting("rig", topics.rig)
-            store.set_setting("layout", vars(self.context.config.dishes.layout))
+            if folder.rig not in ("", topics.rig):
+                outbox.rename_topics(store, Topics(folder.rig).prefix, topics.prefix)
+            Folder.update(store, rig=topics.rig)
 
     def _start_scheduler(self) -> BackgroundScheduler:
         """APScheduler only wakes the capturer, which knows its slots from the daemon's clock."""
@@ -152,6 +156,6 @@ class Daemon:
         for thread in threads:
             thread.join(max(deadline_s - time.monotonic(), 0))
         if not any(thread.is_alive() for thread in threads if thread.name == "publishing"):
-            self._workers[-1].step_once()
+            self._status.step_once()
             self._publisher.finish()
         self._lock.close()

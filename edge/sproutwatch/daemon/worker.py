@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from sproutwatch.daemon.context import Context
 from sproutwatch.errors import SproutwatchError
+from sproutwatch.flags import AlertKind
 
 log = logging.getLogger(__name__)
 
@@ -16,12 +17,12 @@ _MAX_RETRY_S = 60
 
 
 class Worker:
-    """`step` returns whether it did anything. A step that outlasts `most_step_s` has hung."""
+    """Runs a `step`, which returns whether it did anything, and has hung after `max_step_s`."""
 
     def __init__(
-        self, name: str, context: Context, step: Callable[[], object], most_step_s: float
+        self, name: str, context: Context, step: Callable[[], object], max_step_s: float
     ) -> None:
-        self.name, self._context, self._step, self._most_step_s = name, context, step, most_step_s
+        self.name, self._context, self._step, self._max_step_s = name, context, step, max_step_s
         self.wake = threading.Event()
         self._stepped_s = time.monotonic()
         self._failures = 0
@@ -29,7 +30,7 @@ class Worker:
 
     @property
     def hung(self) -> bool:
-        return time.monotonic() - self._stepped_s > self._most_step_s + _MAX_RETRY_S
+        return time.monotonic() - self._stepped_s > self._max_step_s + _MAX_RETRY_S
 
     def run(self, stopping: threading.Event, idle_s: float) -> None:
         while not stopping.is_set():
@@ -56,4 +57,4 @@ class Worker:
             log.error("%s failed: %s", self.name, error, exc_info=not expected)
         message = f"{self.name.capitalize()} fails, and is tried again: {str(error)[:300]}"
         with suppress(sqlite3.Error):  # the database may be what is failing
-            self._context.set_alerts(self.name, {f"{self.name}_failed": message})
+            self._context.set_alerts(self.name, {AlertKind(f"{self.name}_failed"): message})

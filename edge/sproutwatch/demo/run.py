@@ -23,6 +23,8 @@ from sproutwatch.store.database import DATABASE_NAME, Store
 from sproutwatch.store.experiments import find_experiment
 from sproutwatch.store.frames import next_frame_id
 from sproutwatch.store.lock import hold_daemon_lock
+from sproutwatch.store.published import written_summaries
+from sproutwatch.store.state import Cursor, Folder
 from sproutwatch.util.times import HOUR_S, Stamp
 
 RIG_NAME = "demo"
@@ -41,7 +43,7 @@ class SteppedClock:
 
 
 class Demo:
-    """`watcher` shows what has come back from the broker, and nothing else."""
+    """A simulated rig. Its `watcher` shows what has come back from the broker, and no more."""
 
     def __init__(
         self, out: Path, mqtt: MqttConfig, hours: float, seed: int, model: Path | None
@@ -54,7 +56,7 @@ class Demo:
         self._clock = SteppedClock(time.time() // _STEP_S * _STEP_S - hours * HOUR_S)
         self.daemon = Daemon(_config(out, mqtt, seed), self._clock, model, tick_s=0.05)
         self._store = self.daemon.context.store
-        self._store.set_setting("demo", True)
+        Folder.update(self._store, demo=True)
 
     def run(self, refresh: Callable[[], None]) -> tuple[Results, Score]:
         now_s = self._clock.now().wall_s
@@ -83,15 +85,14 @@ class Demo:
     def _is_ready_after(self, capture: int) -> bool:
         """The next frame is drawn while this one is analysed, but no further ahead."""
         return (
-            next_frame_id(self._store) > capture
-            and self.daemon.analysis.cursor.frame >= capture - 1
+            next_frame_id(self._store) > capture and Cursor.read(self._store).frame >= capture - 1
         )
 
     def _is_all_sent(self, experiment_id: str) -> bool:
-        _, ended, _ = self._store.setting("summaries", {}).get(experiment_id, (0, False, 0))
+        written = written_summaries(self._store).get(experiment_id)
         states = self.watcher.rigs[RIG_NAME].dishes.values()
         arrived = all(state["capture"] == self._captures for state in states)
-        return ended and arrived and not outbox.count_waiting(self._store)
+        return bool(written and written.ended) and arrived and not outbox.count_waiting(self._store)
 
     def _until(self, condition: Callable[[], bool], refresh: Callable[[], None]) -> None:
         deadline_s = time.monotonic() + _MAX_STALL_S
@@ -118,7 +119,7 @@ def _config(out: Path, mqtt: MqttConfig, seed: int) -> Config:
 def _clear_earlier_demo(folder: Path) -> None:
     if not folder.exists():
         return
-    if not (folder / DATABASE_NAME).exists() or not Store(folder).setting("demo"):
+    if not (folder / DATABASE_NAME).exists() or not Folder.read(Store(folder)).demo:
         raise SproutwatchError(f"{folder} is not from a demo; choose another --out")
     with hold_daemon_lock(folder):
         shutil.rmtree(folder)

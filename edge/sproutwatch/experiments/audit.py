@@ -1,37 +1,23 @@
 """A blind audit: a person calls randomly drawn seeds, unaware of what the model said of them.
 
-Answers change no result. They are compared with the model's own call, before any correction, and
-name frames by path, so that they also judge a later analysis.
+Answers change no result. They are compared with the model's own call, before any correction, in
+whichever analysis is chosen.
 """
 
 import random
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from sproutwatch.errors import SproutwatchError
-from sproutwatch.experiments.review import review_queue
 from sproutwatch.germination.agreement import Agreement, measure_agreement
-from sproutwatch.results.model import DishResult, Results
-from sproutwatch.results.seed_positions import SeedLocator
+from sproutwatch.results.model import DishResult, Results, SeedResult
+from sproutwatch.store.audits import Answer, Drawn, read_audit, write_drawn
 from sproutwatch.store.database import Store
 from sproutwatch.store.frames import list_frames
 
-Answer = Literal["onset", "never", "unsure"]
-
-
-class Drawn(NamedTuple):
-    """Both sides are judged on the frames up to `through`. A `reviewed` seed was not blind."""
-
-    dish: str
-    x: float
-    y: float
-    through: str
-    reviewed: bool
-    answer: Answer | None = None
-    onset: str | None = None
-
 
 class Compared(NamedTuple):
-    """Hours are None for no germination. `outcome` says whether the pair can be compared."""
+    """The person's onset beside the model's. Hours are None for no germination."""
 
     dish: str
     seed: int | None
@@ -41,76 +27,68 @@ class Compared(NamedTuple):
     reviewed_before: bool
 
 
-def _key(results: Results) -> str:
-    """Answers by one criterion say nothing of calls by another."""
-    return f"audit/{results.experiment.id}/{results.experiment.criterion_mm or 'visible'}"
-
-
-def read_audit(store: Store, results: Results) -> list[Drawn]:
-    return [Drawn(*row) for row in store.setting(_key(results), [])]
-
-
 def draw_seeds(store: Store, results: Results, count: int) -> None:
     """Add to the sample. It is never drawn afresh, so a poor result cannot be thrown away.
 
     Reviewed seeds are drawn too: they are the hard ones, and leaving them out would flatter.
     """
-    paths = {frame: capture.frame.path for frame, capture in results.captures.items()}
-    pool = [
-        Drawn(dish.name, seed.x, seed.y, paths[dish.last_good_frame.frame], bool(corrections))
-        for dish, seed, _, corrections in review_queue(store, results)
-        if len(seed.observations.frames) and not dish.design.excluded
-    ]
-    span = results.experiment.first_frame, results.experiment.last_frame
-    if any(frame.pruned for frame in list_frames(store, *span)):
+    experiment = results.experiment
+    frames = list_frames(store, experiment.first_frame, experiment.last_frame)
+    if any(frame.pruned for frame in frames):
         raise SproutwatchError("an audit needs the pictures, and some have been deleted")
     with store.transaction():
-        sample = read_audit(store, results)
-        taken = {_same_seed(results, drawn) for drawn in sample}
-        if not (pool := [drawn for drawn in pool if drawn[:3] not in taken]):
+        found = (_seed_of(results, drawn) for drawn in read_audit(store, experiment))
+        taken = {pair[1].id for pair in found if pair}
+        pool = [
+            Drawn(**vars(dish.point_at(seed.first_place)), reviewed=bool(seed.corrections))
+            for dish in results.dishes
+            for seed in dish.seeds
+            if len(seed.observations.frames) and not dish.excluded and seed.id not in taken
+        ]
+        if not pool:
             raise SproutwatchError("there is no seed left to draw")
-        sample += random.SystemRandom().sample(pool, min(count, len(pool)))
-        store.set_setting(_key(results), sample)
+        for drawn in random.SystemRandom().sample(pool, min(count, len(pool))):
+            write_drawn(store, experiment, drawn)
 
 
-def _same_seed(results: Results, drawn: Drawn) -> tuple[str, float, float] | None:
-    """Where the present analysis has the seed, which may be a pixel from where it was drawn."""
-    dish = dish_of(results, drawn)
-    seed = dish and SeedLocator(dish).seed_at(complex(drawn.x, drawn.y))
-    return (drawn.dish, seed.x, seed.y) if seed else None
+def _seed_of(results: Results, drawn: Drawn) -> tuple[DishResult, SeedResult] | None:
+    if located := results.locate(drawn):
+        dish, first_place = located
+        seed = dish.seed_at(first_place)
+        return (dish, seed) if seed and len(seed.observations.frames) else None
+    return None
 
 
-def dish_of(results: Results, drawn: Drawn) -> DishResult | None:
-    return next((dish for dish in results.dishes if dish.name == drawn.dish), None)
-
-
-def frames_shown(results: Results, dish: DishResult, drawn: Drawn) -> list[int]:
+def frames_shown(dish: DishResult, drawn: Drawn) -> list[int]:
     """All of the dish's good frames, so that their choice says nothing of the model's call."""
-    last = max(f for f, capture in results.captures.items() if capture.frame.path == drawn.through)
-    return [frame for frame in SeedLocator(dish).poses if frame <= last]
+    return [frame for frame in dish.locator.poses if frame <= (drawn.seen_through_frame or 0)]
 
 
 def next_to_answer(results: Results, sample: list[Drawn]) -> int | None:
-    waiting = (index for index, d in enumerate(sample) if not d.answer and dish_of(results, d))
-    return next(waiting, None)
+    """The position of the first seed with no answer, of those that this analysis finds."""
+    for position, drawn in enumerate(sample):
+        if not drawn.answer and not drawn.final and _seed_of(results, drawn):
+            return position
+    return None
 
 
 def record_answer(
     store: Store, results: Results, position: int, answer: Answer | None, frame: int | None
 ) -> None:
-    """No answer takes one back. Once the result has been shown, the answers are final."""
+    """Store an answer, or with None take it back. Once the result is shown, answers are final."""
     with store.transaction():
-        sample = read_audit(store, results)
-        dish = dish_of(results, sample[position]) if 0 <= position < len(sample) else None
-        if dish is None or position < store.setting(f"{_key(results)}/shown", 0):
+        sample = read_audit(store, results.experiment)
+        found = _seed_of(results, sample[position]) if 0 <= position < len(sample) else None
+        if found is None or sample[position].final:
             raise SproutwatchError("that seed is not open for an answer")
-        if answer == "onset" and frame not in frames_shown(results, dish, sample[position]):
+        if answer == "onset" and frame not in frames_shown(found[0], sample[position]):
             raise SproutwatchError("that frame was not shown")
-        onset = results.captures[frame].frame.path if frame and answer == "onset" else None
-        sample[position] = sample[position]._replace(answer=answer, onset=onset)
-        store.set_setting(_key(results), sample)
+        onset_frame = frame if answer == "onset" else None
+        sample[position] = replace(sample[position], answer=answer, onset_frame=onset_frame)
+        write_drawn(store, results.experiment, sample[position])
         if next_to_answer(results, sample) is None:
-            store.set_setting(f"{_key(results)}/shown", len(sample))
+            for drawn in sample:
+                write_drawn(store, results.experiment, replace(drawn, final=True))
 
 
 def compare(results: Results, sample: list[Drawn]) -> list[Compared]:
@@ -120,17 +98,15 @@ def compare(results: Results, sample: list[Drawn]) -> list[Compared]:
 
 
 def _compare(results: Results, drawn: Drawn) -> Compared:
-    dish = dish_of(results, drawn)
-    seed = dish and SeedLocator(dish).seed_at(complex(drawn.x, drawn.y))
-    if not dish or not seed or not len(seed.observations.frames):
+    if (found := _seed_of(results, drawn)) is None or not drawn.answer:
         return Compared(drawn.dish, None, "not_found", None, None, drawn.reviewed)
+    dish, seed = found
     if drawn.answer == "unsure":
-        return Compared(drawn.dish, seed.number, "unsure", None, None, drawn.reviewed)
-    person = next((c for c in results.captures.values() if c.frame.path == drawn.onset), None)
-    called = seed.model_onset_frame in frames_shown(results, dish, drawn)
-    model = results.captures[seed.model_onset_frame or 0] if called else None
-    person_h, model_h = (dish.hours_at(c.at_s) if c else None for c in (person, model))
-    return Compared(drawn.dish, seed.number, "compared", person_h, model_h, drawn.reviewed)
+        return Compared(dish.name, seed.number, "unsure", None, None, drawn.reviewed)
+    called = seed.model_onset_frame in frames_shown(dish, drawn)
+    frames = drawn.onset_frame, seed.model_onset_frame if called else None
+    person_h, model_h = (dish.hours_at(results.captures[f].at_s) if f else None for f in frames)
+    return Compared(dish.name, seed.number, "compared", person_h, model_h, drawn.reviewed)
 
 
 def agreement_of(rows: list[Compared]) -> Agreement:

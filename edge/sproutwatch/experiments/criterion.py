@@ -1,7 +1,7 @@
 """Choosing what counts as germinated: any visible radicle, or one of a set length."""
 
 from sproutwatch.errors import SproutwatchError
-from sproutwatch.experiment import Experiment
+from sproutwatch.experiment import CALLS, Experiment
 from sproutwatch.store.database import Store
 from sproutwatch.store.experiments import read_corrections, update_experiment
 
@@ -21,9 +21,9 @@ def set_criterion(
     length_mm = experiment.radicle_mm if length_mm is None else length_mm
     by_length = experiment.by_length if by_length is None else by_length
     check_set_length(length_mm)
-    said = [c for c in read_corrections(store, experiment.id) if c.kind != "exclude"]
-    if said and (length_mm if by_length else None) != experiment.criterion_mm:
+    calls = [c for c in read_corrections(store, experiment.id) if c.kind in CALLS]
+    if calls and (length_mm if by_length else None) != experiment.criterion_mm:
         raise SproutwatchError(
-            f"{len(said)} seeds were reviewed by the present criterion; undo that first"
+            f"{len(calls)} seeds were reviewed by the present criterion; undo that first"
         )
     update_experiment(store, experiment.id, radicle_mm=length_mm, by_length=by_length)

@@ -8,25 +8,23 @@ from datetime import tzinfo
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from sproutwatch.design import COLUMNS, FACTORS, MAX_SEEDS_SOWN
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.util.tables import Row, Table, header_key, read_table, without_total
 from sproutwatch.util.times import parse_duration_s, parse_instant_s
 
-COLUMNS = {
+# The headers that a sheet may give each column.
+_HEADERS = {
     "dish": ("dish", "dish id", "dish name", "plate", "cell", "position"),
-    "species": ("species", "crop"),
-    "lot": ("lot", "seed lot", "batch"),
-    "treatment": ("treatment",),
-    "replicate": ("replicate", "rep", "replication"),
-    "seeds_sown": ("seeds sown", "seeds", "sown", "total seeds"),
+    **{name: (name, *column.headers) for name, column in COLUMNS.items()},
     "sown_at": ("sown at", "sowing time", "sowing date", "sowing"),
-    "excluded": ("excluded", "exclude"),
 }
-MAX_SEEDS_SOWN = 100_000
-_NAMES = [name for names in COLUMNS.values() for name in names]
+_NAMES = [name for names in _HEADERS.values() for name in names]
 _INVISIBLE = re.compile(r"[\x00-\x1f\u200b\ufeff]")
 _NO_VALUE = ("", "na", "n/a", "-", "–")
 _NOT_EXCLUDED = (*_NO_VALUE, "no", "n", "false", "0")
+# The fields of a dish's design that were stated. Those not stated stay as they are.
+Patch = Mapping[str, Any]
 
 
 class Sowing(NamedTuple):
@@ -38,9 +36,9 @@ class Sowing(NamedTuple):
 
 @dataclass(frozen=True)
 class Design:
-    """By dish, the fields of `COLUMNS` that were stated. Those not stated stay as they are."""
+    """Changes to the designs of some dishes. A patch may state `sown_at`, as a `Sowing`."""
 
-    dishes: Mapping[str, Mapping[str, Any]]
+    dishes: Mapping[str, Patch]
     warnings: list[str] = field(default_factory=list)
 
 
@@ -51,14 +49,14 @@ def parse_sowing(text: str, zone: tzinfo) -> Sowing | None:
         return None
     if text.rstrip("smhd ") == "0":
         return Sowing(0, relative=True)
-    if text.endswith(("s", "m", "min", "h", "d")) and ":" not in text:
-        return Sowing(-parse_duration_s(text.replace(",", ".")), relative=True)
+    if text[-1].isalpha() and ":" not in text:
+        return Sowing(-parse_duration_s(text), relative=True)
     return Sowing(parse_instant_s(text, zone), relative=False)
 
 
 def read_design(path: Path, zone: tzinfo, sheet: str | None = None) -> Design:
     table, warnings = without_total(read_table(path, _NAMES, sheet))
-    found = {key: table.column(*names) for key, names in COLUMNS.items()}
+    found = {key: table.column(*names) for key, names in _HEADERS.items()}
     columns = {key: index for key, index in found.items() if index is not None}
     warnings += [
         _ignored(table, index) for index in range(len(table.header)) if index not in found.values()
@@ -67,7 +65,7 @@ def read_design(path: Path, zone: tzinfo, sheet: str | None = None) -> Design:
     if dish_at is None or not columns or not table.rows:
         raise SproutwatchError(
             f"{path} needs a row for each dish, a column `dish`, and any of "
-            + ", ".join(list(COLUMNS)[1:])
+            + ", ".join(list(_HEADERS)[1:])
         )
     dishes, keys = {}, set()
     for row in table.rows:
@@ -80,11 +78,11 @@ def read_design(path: Path, zone: tzinfo, sheet: str | None = None) -> Design:
 
 
 def _ignored(table: Table, column: int) -> str:
-    """A misspelt column would silently leave every dish without its treatment."""
+    """The warning for an unknown column. A misspelt one is refused: it would be missed."""
     name = table.header[column]
-    known = {header_key(alias): key for key, names in COLUMNS.items() for alias in names}
+    known = {header_key(alias): key for key, names in _HEADERS.items() for alias in names}
     for near in difflib.get_close_matches(header_key(name), known, 1, 0.8):
-        if table.column(*COLUMNS[known[near]]) is None:
+        if table.column(*_HEADERS[known[near]]) is None:
             raise SproutwatchError(f"{table.path}: is column {name!r} meant to be {known[near]!r}?")
     return f"{table.path}: column {name or column + 1!r} is not part of a design, and is ignored"
 
@@ -105,10 +103,10 @@ def _value(table: Table, row: Row, key: str, column: int, zone: tzinfo) -> Any:
     return "" if key == "excluded" and text.lower() in _NOT_EXCLUDED else text
 
 
-def _doubts(dishes: Mapping[str, Mapping[str, Any]]) -> list[str]:
+def _doubts(dishes: Mapping[str, Patch]) -> list[str]:
     """Slips that would split a treatment's replicates. Merged cells leave blanks, for one."""
     doubts = []
-    for key in ("species", "lot", "treatment"):
+    for key in FACTORS:
         levels = {name: stated[key] for name, stated in dishes.items() if key in stated}
         blank = [name for name, level in levels.items() if not level]
         if blank and len(blank) < len(levels):

@@ -1,7 +1,7 @@
 """Starting and stopping experiments. No frame is ever given up: experiments only point at them."""
 
 import secrets
-from dataclasses import asdict
+from dataclasses import replace
 from typing import Any
 
 from sproutwatch.errors import SproutwatchError
@@ -12,18 +12,19 @@ from sproutwatch.store.frames import list_frames, next_frame_id
 from sproutwatch.store.layouts import named_alike_since
 from sproutwatch.util.times import HOUR_S, iso_utc
 
+# Whoever sowed in the morning and presses start that evening means the same experiment.
 _ADOPT_WITHIN_S = 12 * HOUR_S
 _MAX_DAYS_BEFORE = 60
 
 
 def new_experiment_id(wall_s: float) -> str:
-    """Safe in a topic or a path, and unlike any other rig's."""
+    """An id that is safe in a topic or a path, and unlike any other rig's."""
     day = iso_utc(wall_s)[:10].replace("-", "") if wall_s > 1e9 else "undated"
     return f"{day}-{secrets.token_hex(3)}"
 
 
 def check_sown_at(sown_at_s: float | None, first_s: float, last_s: float) -> None:
-    """A mistyped date would shift every result, so refuse one that cannot be meant."""
+    """Refuse a sowing time that cannot be meant: a mistyped date would shift every result."""
     if sown_at_s is None:
         return
     if sown_at_s > last_s:
@@ -54,10 +55,11 @@ def start_experiment(
         if latest and latest.running and from_capture is None:
             if not _just_opened(store, latest, now_s):
                 raise SproutwatchError(
-                    f"experiment {latest.id} is running; stop it first, or give --from-capture"
+                    f"experiment {latest.id} is running; stop it, or start at one of its captures"
                 )
-            experiments.update_experiment(store, latest.id, automatic=False, **details)
-            return Experiment(**asdict(latest) | details)
+            stated = {key: value for key, value in details.items() if value not in (None, "")}
+            experiments.update_experiment(store, latest.id, automatic=False, **stated)
+            return replace(latest, **stated)
         if latest and latest.running:
             stop_experiment(store)
         experiment = Experiment(new_experiment_id(now_s), first_frame, interval_s, **details)

@@ -5,7 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from sproutwatch.germination.replicates import DishOnsets
+from sproutwatch.germination.counting import even_step_h
+from sproutwatch.germination.replicates import CountSeries, DishOnsets
+
+# Sowing a bench takes about this long, so ends that are closer are not worth a remark.
+_SAME_END_H = 1.0
+# An interval of more steps than this has missed a picture.
+_WIDE_STEPS = 1.5
 
 
 @dataclass(frozen=True)
@@ -62,26 +68,45 @@ def _unlinked(
 
 
 def timing_caveats(
-    dishes: Sequence[DishOnsets], every_h: float, until_h: float
+    counted: Sequence[tuple[DishOnsets, CountSeries]], until_h: float
 ) -> Iterator[Caveat]:
-    if len({round(dish.interval_h, 6) for dish in dishes}) > 1:
-        yield Caveat("intervals_differ", f"Capture intervals differ; all use {every_h:g} h.")
-    longest_h = max(dish.end_h for dish in dishes)
-    if longest_h > until_h + every_h:
+    """Where the dishes were not watched alike. `until_h` is the end that they share."""
+    if untimed := sum(not counts.timed for _, counts in counted):
         yield Caveat(
-            "cut_short", f"Dishes ran for up to {longest_h:g} h; all are cut at {until_h:g} h."
+            "no_baseline",
+            f"Dishes whose pictures began late, or that have only one: {untimed}. They are in the "
+            "percentages, but in no time or curve.",
         )
-    yield from _censoring(dishes, until_h - every_h)
+    series = [counts for _, counts in counted if len(counts.times_h)]
+    steps_h = {even_step_h(counts.times_h) for counts in series if counts.timed}
+    if len(known_h := {round(step_h, 6) for step_h in steps_h if step_h}) > 1:
+        yield Caveat(
+            "intervals_differ",
+            f"Capture intervals differ, up to {max(known_h):g} h. Many indices depend on that; "
+            "give --count-every to compare them.",
+        )
+    longest_h = max((counts.times_h[-1] for counts in series), default=0)
+    if any(len(counts.through(until_h).times_h) < len(counts.times_h) for counts in series):
+        yield Caveat(
+            "cut_short",
+            f"Dishes ran for up to {longest_h:g} h; measures and curves are cut at {until_h:g} h. "
+            "The indices are each dish's own; give --until to cut them too.",
+        )
+    elif longest_h > until_h + _SAME_END_H:
+        yield Caveat("ends_differ", f"The last counts are at {until_h:g} to {longest_h:g} h.")
+    yield from _censoring([dish for dish, counts in counted if counts.timed], until_h)
 
 
-def _censoring(dishes: Sequence[DishOnsets], before_h: float) -> Iterator[Caveat]:
+def _censoring(dishes: Sequence[DishOnsets], until_h: float) -> Iterator[Caveat]:
     widths_h, lost = [], 0
     for dish in dishes:
+        last_but_one_h = until_h - dish.interval_h
         for seed in dish.seeds:
             after_h, by_h = seed.bounds_h()
-            lost += seed.germinated_h is None and after_h < before_h
-            if seed.germinated_h is not None and after_h <= before_h:
-                widths_h += [by_h - after_h] if by_h - after_h > 1.5 * dish.interval_h else []
+            if seed.germinated_h is None:
+                lost += after_h < last_but_one_h
+            elif after_h <= last_but_one_h and by_h - after_h > _WIDE_STEPS * dish.interval_h:
+                widths_h.append(by_h - after_h)
     if widths_h:
         yield Caveat(
             "wide_intervals",
@@ -92,6 +117,6 @@ def _censoring(dishes: Sequence[DishOnsets], before_h: float) -> Iterator[Caveat
     if lost:
         yield Caveat(
             "lost_seeds",
-            f"Seeds lost from view before the end: {lost}. The measures take them to behave like "
-            "the rest of their dish; the indices count them as ungerminated.",
+            f"Seeds lost from view before the end: {lost}. Times and curves take them to behave "
+            "like the rest of their dish; percentages and indices count them as ungerminated.",
         )

@@ -33,22 +33,28 @@ class Onset:
     provisional: bool
 
 
-def find_onset(hours: np.ndarray, logits: np.ndarray, unclear: np.ndarray | None = None) -> Onset:
+def find_onset(
+    hours: np.ndarray, logits: np.ndarray, unclear: np.ndarray | None = None, control: bool = True
+) -> Onset:
     """Fit one change point to the log-odds of germination, which are in time order.
 
     The seed is its own control: a beak or a glint that is there from the start raises the bar,
     but only so far that an unmistakable radicle in the first frame still counts. Each frame's
     weight is bounded, because neighbouring frames make the same mistakes. It is small where the
-    seed is `unclear`, lying among roots that may not be its own.
+    seed is `unclear`, lying among roots that may not be its own. Pictures that began late are no
+    `control`, and each then counts as the model reads it.
     """
     unclear = np.zeros(len(logits), bool) if unclear is None else unclear
     count = _beyond_doubt(hours, logits)
     hours, logits, unclear = hours[:count], logits[:count], unclear[:count]
     baseline = np.median(logits[: np.searchsorted(hours, hours[0] + _BASELINE_H, side="right")])
-    threshold = np.clip(baseline + _ABOVE_BASELINE, *_THRESHOLD_RANGE)
+    threshold = np.clip(baseline + _ABOVE_BASELINE, *_THRESHOLD_RANGE) if control else 0
     evidence = np.clip(logits - threshold, -_MAX_WEIGHT, _MAX_WEIGHT)
     evidence *= np.where(unclear & (logits < _THRESHOLD_RANGE[1]), _UNCLEAR_WEIGHT, 1)
-    best = int(_support(evidence).argmax())
+    support = _support(evidence)
+    if not control:
+        support[-1] = 0
+    best = int(support.argmax())
     index = None if best == count else _first_sign(hours, logits, best)
     confidence = _confidence(hours, logits, evidence, index)
     return Onset(index, confidence, index is not None and _is_provisional(best, count))

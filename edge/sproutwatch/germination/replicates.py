@@ -1,21 +1,61 @@
-"""A dish as one replicate: its onsets, the grid that dishes share, and its summary measures."""
+"""A dish as one replicate: its counts, its onsets, and its summary measures."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sproutwatch.germination.counting import grid_times
-from sproutwatch.germination.percentiles import SOWN_SHARES, time_to_reach
+from sproutwatch.germination.counting import count_index, count_onsets, grid_times
+from sproutwatch.germination.indices import IndexValue, compute_indices
+from sproutwatch.germination.percentiles import SOWN_SHARES, sown_times, time_to_reach
 from sproutwatch.germination.survival import SeedOnset, percent_at, turnbull
 
 COMPARED_MEASURES = ("germ_percent", "mean_germ_time_h", "t50_h", "restricted_mean_time_h")
 MEASURES = (*COMPARED_MEASURES, *(f"{name}_h" for name in SOWN_SHARES))
 
 
+@dataclass(frozen=True, eq=False)
+class CountSeries:
+    """The counts of one dish: when it was counted, and when each germinated seed was first found.
+
+    A dish with no baseline is not `timed`: its counts say how many seeds germinated, not when.
+    """
+
+    times_h: np.ndarray
+    onsets_h: Sequence[float]
+    seeds: int
+    timed: bool = True
+
+    @property
+    def newly_germinated(self) -> np.ndarray:
+        return count_onsets(self.times_h, self.onsets_h)
+
+    @property
+    def germinated(self) -> int:
+        """By the last count. A picture at time zero is no count, but it shows its seeds."""
+        return int(self.newly_germinated.sum()) if len(self.times_h) else len(self.onsets_h)
+
+    @property
+    def percent(self) -> float | None:
+        return 100 * self.germinated / self.seeds if self.seeds else None
+
+    def indices(self, unit_h: float = 1) -> dict[str, IndexValue]:
+        """Every index, and the times to shares of the seeds, in units of `unit_h` hours."""
+        series = (self.times_h / unit_h).round(12), self.newly_germinated, self.seeds
+        values = {**compute_indices(*series), **sown_times(*series)}
+        return {**(values if self.timed else dict.fromkeys(values)), "germ_percent": self.percent}
+
+    def through(self, end_h: float) -> "CountSeries":
+        """The series up to its first count at or after `end_h`."""
+        return replace(self, times_h=self.times_h[: int(count_index(self.times_h, end_h)) + 1])
+
+
 @dataclass(frozen=True)
 class DishOnsets:
-    """One dish, less its excluded seeds. Hours count from its own sowing."""
+    """One dish, less its excluded seeds. Hours count from its own sowing.
+
+    With no `counts` of its own, it is counted at the multiples of `interval_h`.
+    """
 
     name: str
     treatment: str
@@ -25,6 +65,14 @@ class DishOnsets:
     end_h: float  # of its last usable picture
     seeds: tuple[SeedOnset, ...]
     experiment: str = ""
+    counts: CountSeries | None = None
+
+    def counted(self, every_h: float | None, until_h: float | None) -> CountSeries:
+        if self.counts:
+            return self.counts
+        step_h, end_h = max(self.interval_h, every_h or 0), min(self.end_h, until_h or np.inf)
+        onsets_h = [seed.germinated_h for seed in self.seeds if seed.germinated_h is not None]
+        return CountSeries(grid_times(step_h, end_h), onsets_h, len(self.seeds))
 
     def known_until_h(self) -> float:
         """`end_h`, or the earlier hour at which the ungerminated seeds all went out of sight.
@@ -38,13 +86,17 @@ class DishOnsets:
         return min(self.end_h, last_h) if ended else self.end_h
 
 
-def common_grid_h(
-    dishes: Sequence[DishOnsets], every_h: float | None = None, until_h: float | None = None
-) -> tuple[float, np.ndarray]:
-    """The step and times that all dishes support: no finer or longer than any, or than asked."""
-    step_h = max([dish.interval_h for dish in dishes] + [every_h or 0])
-    end_h = min(dish.known_until_h() for dish in dishes)
-    return step_h, grid_times(step_h, end_h if until_h is None else min(end_h, until_h))
+def dish_measures(dish: DishOnsets, counts: CountSeries, end_h: float) -> dict[str, float | None]:
+    """`MEASURES` of a dish, up to its count that takes in `end_h`."""
+    counts = counts.through(end_h)
+    measures: dict[str, float | None] = dict.fromkeys(MEASURES)
+    if counts.timed:
+        measures |= curve_measures(counts.times_h, dish_percent(dish, counts.times_h))
+        # This one grows with the end time even when nothing germinates, so all must share that.
+        times_h = np.minimum(counts.times_h, end_h)
+        restricted = curve_measures(times_h, dish_percent(dish, times_h))
+        measures["restricted_mean_time_h"] = restricted["restricted_mean_time_h"]
+    return measures | {"germ_percent": counts.percent}
 
 
 def dish_percent(dish: DishOnsets, times_h: np.ndarray) -> np.ndarray:

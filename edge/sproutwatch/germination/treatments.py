@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,14 +16,14 @@ from sproutwatch.germination.contrasts import (
     overall_test,
     pairwise_differences,
 )
-from sproutwatch.germination.counting import count_on_grid
-from sproutwatch.germination.indices import INDEX_NAMES, SCALAR_INDEX_NAMES, compute_index_rows
+from sproutwatch.germination.counting import count_onsets, even_step_h
+from sproutwatch.germination.indices import SCALAR_INDEX_NAMES
 from sproutwatch.germination.replicates import (
     COMPARED_MEASURES,
     MEASURES,
+    CountSeries,
     DishOnsets,
-    common_grid_h,
-    curve_measures,
+    dish_measures,
     dish_percent,
 )
 from sproutwatch.germination.survival import Rise, percent_at, turnbull
@@ -34,7 +34,7 @@ MAX_PAIRED_TREATMENTS = 16
 
 @dataclass(frozen=True)
 class Curves:
-    """Cumulative percent at each time of the common grid."""
+    """Cumulative percent at each time of the common grid. Empty if no dish has times."""
 
     pooled: list[float]  # all seeds together, each counted when first seen germinated
     kaplan_meier: list[float]  # all seeds together, from their intervals
@@ -49,7 +49,7 @@ class TreatmentSummary:
     curves: Curves
     rises: list[Rise]  # the Kaplan-Meier curve exactly, over all that was observed
     measures: dict[str, Mean]  # from the intervals
-    indices: dict[str, Mean]  # from when seeds were first seen germinated
+    indices: dict[str, Mean]  # the means of the dishes' own indices
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,10 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Statistics:
-    """With nothing to summarise, the grid is None and only `caveats` has anything in it."""
+    """Everything per treatment. `times_h` is the curves' grid, and `every_h` any even step.
+
+    With nothing to summarise, only `caveats` has anything in it.
+    """
 
     caveats: list[Caveat]
     every_h: float | None = None
@@ -87,40 +90,51 @@ class Statistics:
         return asdict(self)
 
 
+class _Replicate(NamedTuple):
+    dish: DishOnsets
+    counts: CountSeries
+    measured: DishMeasures
+
+
 def summarise_treatments(
     dishes: Sequence[DishOnsets],
     every_h: float | None = None,
     until_h: float | None = None,
     index_unit_h: float = 1,
 ) -> Statistics:
-    """Everything per treatment, on the finest grid and latest end that all dishes support.
+    """Curves, means and comparisons, up to the latest end that all dishes support.
 
-    `every_h` and `until_h` can make the grid coarser and shorter, never finer or longer. The
-    indices, alone, are in units of `index_unit_h` hours.
+    `every_h` and `until_h` make the counts coarser and shorter, for dishes that bring none of their
+    own. The indices, alone, are in units of `index_unit_h` hours.
     """
-    usable = [dish for dish in dishes if _is_usable(dish)]
-    caveats = [_left_out(dish) for dish in dishes if not _is_usable(dish)]
-    step_h, times_h = common_grid_h(usable, every_h, until_h) if usable else (0.0, np.empty(0))
-    if not len(times_h):
+    counted = [(dish, dish.counted(every_h, until_h)) for dish in dishes]
+    usable = [pair for pair in counted if _is_usable(*pair)]
+    caveats = [_left_out(dish) for dish, counts in counted if not _is_usable(dish, counts)]
+    if not usable:
         return Statistics([*caveats, Caveat("no_data", "The dishes share no counting time yet.")])
-    curves = np.array([dish_percent(dish, times_h) for dish in usable])
-    measured = [
-        DishMeasures(d.name, d.treatment, d.rig, d.experiment, curve_measures(times_h, curve))
-        for d, curve in zip(usable, curves, strict=True)
-    ]
-    summaries = []
-    for name in dict.fromkeys(dish.treatment for dish in usable):
-        own = [index for index, dish in enumerate(usable) if dish.treatment == name]
-        group, measures = [usable[index] for index in own], [measured[index] for index in own]
-        summaries.append(_summary(group, measures, curves[own], step_h, times_h, index_unit_h))
-    end_h = float(times_h[-1])
-    caveats += [*design_caveats(usable), *timing_caveats(usable, step_h, end_h)]
-    caveats += _partial_means(summaries)
-    if len(summaries) > MAX_PAIRED_TREATMENTS:
+    end_h, times_h = _common_grid_h(usable)
+    groups: dict[str, list[_Replicate]] = {}
+    measured = []
+    for dish, counts in usable:
+        labels = dish.name, dish.treatment, dish.rig, dish.experiment
+        measured.append(DishMeasures(*labels, dish_measures(dish, counts, end_h)))
+        groups.setdefault(dish.treatment, []).append(_Replicate(dish, counts, measured[-1]))
+
+    caveats += design_caveats([dish for dish, _ in usable])
+    caveats += timing_caveats(usable, end_h)
+    caveats += _partial_means(groups)
+    if len(groups) > MAX_PAIRED_TREATMENTS:
         text = f"With over {MAX_PAIRED_TREATMENTS} treatments, pairs are not compared."
         caveats.append(Caveat("too_many_pairs", text))
-    comparisons = compare_treatments(measured) if len(summaries) > 1 else []
-    return Statistics(caveats, step_h, end_h, times_h.tolist(), measured, summaries, comparisons)
+    return Statistics(
+        caveats=caveats,
+        every_h=even_step_h(times_h),
+        until_h=end_h or None,
+        times_h=times_h.tolist(),
+        dishes=measured,
+        treatments=[_summary(group, times_h, index_unit_h) for group in groups.values()],
+        comparisons=compare_treatments(measured) if len(groups) > 1 else [],
+    )
 
 
 def compare_treatments(dishes: Sequence[DishMeasures]) -> list[Comparison]:
@@ -134,8 +148,19 @@ def compare_treatments(dishes: Sequence[DishMeasures]) -> list[Comparison]:
     return comparisons
 
 
-def _is_usable(dish: DishOnsets) -> bool:
-    return bool(dish.seeds) and dish.known_until_h() >= dish.interval_h * (1 - 1e-5)
+def _is_usable(dish: DishOnsets, counts: CountSeries) -> bool:
+    if not counts.seeds:
+        return False
+    return not counts.timed or (len(counts.times_h) > 0 and dish.known_until_h() > 0)
+
+
+def _common_grid_h(counted: list[tuple[DishOnsets, CountSeries]]) -> tuple[float, np.ndarray]:
+    """The earliest end, and up to it the times of the dish that was counted least often."""
+    dated = [(dish, counts) for dish, counts in counted if len(counts.times_h)]
+    ends_h = [counts.through(dish.known_until_h()).times_h[-1] for dish, counts in dated]
+    end_h = float(min(ends_h, default=0))
+    grids_h = [counts.through(end_h).times_h for _, counts in dated if counts.timed]
+    return end_h, np.minimum(min(grids_h, key=len, default=np.empty(0)), end_h)
 
 
 def _left_out(dish: DishOnsets) -> Caveat:
@@ -143,41 +168,30 @@ def _left_out(dish: DishOnsets) -> Caveat:
     return Caveat("dish_left_out", f"Dish {dish.name} of {dish.treatment} {why}, and is left out.")
 
 
-def _summary(
-    dishes: list[DishOnsets],
-    measured: list[DishMeasures],
-    curves: np.ndarray,
-    every_h: float,
-    times_h: np.ndarray,
-    index_unit_h: float,
-) -> TreatmentSummary:
-    seeds = [len(dish.seeds) for dish in dishes]
-    counts = np.array([_counts(dish, every_h, times_h[-1]) for dish in dishes])
-    rises = turnbull([seed for dish in dishes for seed in dish.seeds])
+def _summary(group: list[_Replicate], times_h: np.ndarray, index_unit_h: float) -> TreatmentSummary:
+    timed = [one for one in group if one.counts.timed]
+    rises = turnbull([seed for one in timed for seed in one.dish.seeds])
+    measures = [one.measured.measures for one in group]
+    indices: list[dict[str, Any]] = [one.counts.indices(index_unit_h) for one in group]
     return TreatmentSummary(
-        treatment=dishes[0].treatment,
-        dishes=len(dishes),
-        seeds=sum(seeds),
-        curves=Curves(
-            pooled=(100 * counts.sum(axis=0).cumsum() / sum(seeds)).tolist(),
-            kaplan_meier=percent_at(rises, times_h).tolist(),
-            dish_mean=[mean_of(column, limits=(0, 100)) for column in curves.T.tolist()],
-        ),
+        treatment=group[0].dish.treatment,
+        dishes=len(group),
+        seeds=sum(one.counts.seeds for one in group),
+        curves=_curves(timed, rises, times_h) if timed else Curves([], [], []),
         rises=rises,
-        measures={name: _mean(name, [d.measures[name] for d in measured]) for name in MEASURES},
-        indices=_index_means(times_h / index_unit_h, counts, seeds),
+        measures={name: _mean(name, [own[name] for own in measures]) for name in MEASURES},
+        indices={name: _mean(name, [own[name] for own in indices]) for name in SCALAR_INDEX_NAMES},
     )
 
 
-def _counts(dish: DishOnsets, every_h: float, until_h: float) -> np.ndarray:
-    onsets_h = [seed.germinated_h for seed in dish.seeds if seed.germinated_h is not None]
-    return count_on_grid(onsets_h, every_h, until_h)[1]
-
-
-def _index_means(times: np.ndarray, counts: np.ndarray, seeds: list[int]) -> dict[str, Mean]:
-    rows = compute_index_rows(times, counts, seeds)
-    columns = dict(zip(INDEX_NAMES, zip(*rows, strict=True), strict=True))
-    return {name: _mean(name, columns[name]) for name in SCALAR_INDEX_NAMES}
+def _curves(group: list[_Replicate], rises: list[Rise], times_h: np.ndarray) -> Curves:
+    germinated = sum(count_onsets(times_h, one.counts.onsets_h) for one in group)
+    each_dish = np.array([dish_percent(one.dish, times_h) for one in group])
+    return Curves(
+        pooled=(100 * np.cumsum(germinated) / sum(one.counts.seeds for one in group)).tolist(),
+        kaplan_meier=percent_at(rises, times_h).tolist(),
+        dish_mean=[mean_of(column, limits=(0, 100)) for column in each_dish.T.tolist()],
+    )
 
 
 def _mean(name: str, values: Sequence[float | None]) -> Mean:
@@ -189,11 +203,12 @@ def _mean(name: str, values: Sequence[float | None]) -> Mean:
     return mean_of(values, limits=(0, ceiling))
 
 
-def _partial_means(summaries: Sequence[TreatmentSummary]) -> Iterator[Caveat]:
-    for summary in summaries:
-        if dead := summary.dishes - summary.measures["mean_germ_time_h"].dishes:
+def _partial_means(groups: dict[str, list[_Replicate]]) -> Iterator[Caveat]:
+    for treatment, group in groups.items():
+        timed = [one.measured.measures for one in group if one.counts.timed]
+        if dead := sum(measures["mean_germ_time_h"] is None for measures in timed):
             yield Caveat(
                 "partial_mean",
-                f"Nothing germinated in {dead} of the {summary.dishes} dishes of "
-                f"{summary.treatment}; they are not in its mean time or t50.",
+                f"Nothing germinated in {dead} of the {len(group)} dishes of {treatment}; "
+                "they are not in its mean time or t50.",
             )

@@ -1,18 +1,22 @@
 """Turning results into messages in the outbox."""
 
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 
+from sproutwatch.flags import DishFlag, Flaw, SeedFlag
 from sproutwatch.mqtt.payloads import DishState, SeedEvent
 from sproutwatch.mqtt.topics import Topics
 from sproutwatch.reports.figures.overlays import annotate_dish
-from sproutwatch.results.model import Capture, DishResult, Results, SeedResult
+from sproutwatch.results.model import Capture, DishResult, Results
 from sproutwatch.store import outbox
 from sproutwatch.store.database import Store
+from sproutwatch.store.published import AnnouncedCall, read_announced, write_announced
 from sproutwatch.util.images import encode_jpeg
 from sproutwatch.util.times import iso_utc
 
 _IMAGE_PX, _IMAGE_QUALITY = 416, 78
-_INDICES = ("germ_percent", "mean_germ_time", "t50_coolbear", "germ_uncertainty")
 
 
 def dish_pictures(results: Results, rgb: np.ndarray) -> dict[str, bytes]:
@@ -20,7 +24,7 @@ def dish_pictures(results: Results, rgb: np.ndarray) -> dict[str, bytes]:
     return {
         dish.name: encode_jpeg(annotate_dish(rgb, dish, dish.frames[-1], _IMAGE_PX), _IMAGE_QUALITY)
         for dish in results.dishes
-        if dish.frames[-1].rim and dish.frames[-1].flaw != "unrecognised"
+        if dish.frames[-1].rim and dish.frames[-1].flaw != Flaw.UNRECOGNISED
     }
 
 
@@ -42,61 +46,85 @@ def announce_results(
 
 def clear_dishes(store: Store, topics: Topics, keep: set[str]) -> None:
     for topic in outbox.retained_topics(store, topics.dishes):
-        if topic.split("/")[-2] not in keep:
+        if topics.dish_of(topic) not in keep:
             outbox.enqueue(store, topic, b"", retain=True, supersede=topic.endswith("/image"))
 
 
 def dish_state(results: Results, dish: DishResult, capture: Capture) -> DishState:
-    return DishState.model_validate(
-        {
-            "experiment": results.experiment.id,
-            "dish": dish.name,
-            "capture": capture.number,
-            "revision": results.experiment.revision,
-            "captured_at": iso_utc(capture.at_s),
-            "hours": dish.hours_at(capture.at_s),
-            "seeds": dish.seed_count,
-            "seeds_sown": dish.design.seeds_sown,
-            "germinated": dish.germinated_count,
-            "provisional": sum("provisional" in seed.flags for seed in dish.counted_seeds),
-            "grid_h": dish.interval_h,
-            "end_h": dish.end_h,
-            "time_zero": dish.time_zero,
-            "criterion_mm": results.experiment.criterion_mm,
-            "treatment": dish.design.treatment,
-            "flags": dish.flags,
-        }
-        | {name: dish.indices[name] for name in _INDICES}
+    assert dish.time_zero is not None
+    # The indices that are published are those that the payload has a field for.
+    indices: dict[str, Any] = {k: v for k, v in dish.indices.items() if k in DishState.model_fields}
+    return DishState(
+        experiment=results.experiment_id,
+        dish=dish.name,
+        dish_id=dish.id,
+        capture=capture.number,
+        revision=results.revision,
+        captured_at=iso_utc(capture.at_s),
+        hours=dish.hours_at(capture.at_s),
+        seeds=dish.seed_count,
+        seeds_sown=dish.seeds_sown,
+        germinated=dish.germinated_count,
+        provisional=sum(SeedFlag.PROVISIONAL in seed.flags for seed in dish.counted_seeds),
+        grid_h=dish.grid.every_h,
+        end_h=dish.grid.end_h,
+        time_zero=dish.time_zero,
+        criterion_mm=results.experiment.criterion_mm,
+        treatment=dish.treatment,
+        flags=list(dish.flags),
+        **indices,
     )
 
 
 def _announce_calls(store: Store, topics: Topics, results: Results, capture: Capture) -> None:
-    """A call is announced once it is firm, and again each time that it changes."""
-    experiment_id = results.experiment.id
-    before = store.setting("calls", {})
-    calls = {key: call for key, call in before.items() if key.startswith(f"{experiment_id}/")}
+    """Send the events that bring subscribers from the announced calls to the present ones.
+
+    A subscriber may know a seed by its id, or by its dish and number. So a seed whose name changes
+    is withdrawn under the old one before it is revised under the new.
+    """
+    announced = read_announced(store, results.experiment_id)
+    standing = {call.seed_id for call in announced.values() if call.seed_id}
+    present = _present_calls(results, standing)
+
+    def send(call: AnnouncedCall, seed_id: str) -> None:
+        label = call.dish, call.seed
+        events = announced[label].events + 1 if label in announced else 1
+        announced[label] = replace(call, events=events)
+        write_announced(store, results.experiment_id, announced[label])
+        event = SeedEvent(
+            id=f"{results.experiment_id}/{call.dish}/{call.seed}/{events}",
+            type="germinated" if events == 1 and seed_id not in standing else "revised",
+            at=iso_utc(capture.at_s),
+            experiment=results.experiment_id,
+            dish=call.dish,
+            seed=call.seed,
+            seed_id=seed_id,
+            last_ungerminated_h=call.last_ungerminated_h,
+            germinated_h=call.germinated_h,
+        )
+        outbox.enqueue(store, topics.event, event.encode())
+
+    waiting_h = {
+        s.id: s.last_ungerminated_h for d in results.dishes for s in d.seeds if not s.germinated
+    }
+    for label, old in list(announced.items()):
+        still_there = label in present and old.seed_id in (present[label].seed_id, "")
+        if old.seed_id is not None and not still_there:
+            withdrawn = AnnouncedCall(*label, last_ungerminated_h=waiting_h.get(old.seed_id))
+            send(withdrawn, old.seed_id)
+    for label, call in present.items():
+        if label not in announced or replace(announced[label], events=0) != call:
+            send(call, call.seed_id or "")
+
+
+def _present_calls(results: Results, standing: set[str]) -> dict[tuple[str, int], AnnouncedCall]:
+    """The germinated seeds. A call waits until it is firm, unless its seed's id is `standing`."""
+    calls = {}
     for dish in results.dishes:
-        for seed in [] if "settling" in dish.flags else dish.seeds:
-            key = f"{experiment_id}/{dish.name}/{seed.number}"
-            announced_frame, count = calls.get(key, (None, 0))
-            onset_frame = None if seed.excluded else seed.onset_frame
-            firm = "provisional" not in seed.flags or results.final
-            if onset_frame != announced_frame and firm:
-                calls[key] = [onset_frame, count + 1]
-                outbox.enqueue(store, topics.event, _event(key, count + 1, seed, capture).encode())
-    if calls != before:
-        store.set_setting("calls", calls)
-
-
-def _event(key: str, count: int, seed: SeedResult, capture: Capture) -> SeedEvent:
-    experiment_id, dish, _ = key.split("/")
-    return SeedEvent(
-        id=f"{key}/{count}",
-        type="germinated" if count == 1 else "revised",
-        at=iso_utc(capture.at_s),
-        experiment=experiment_id,
-        dish=dish,
-        seed=seed.number,
-        last_ungerminated_h=seed.last_ungerminated_h,
-        germinated_h=None if seed.excluded else seed.germinated_h,
-    )
+        for seed in dish.counted_seeds:
+            unsure = DishFlag.SETTLING in dish.flags or SeedFlag.PROVISIONAL in seed.flags
+            if seed.germinated and (seed.id in standing or not (unsure and results.running)):
+                calls[dish.name, seed.number] = AnnouncedCall(
+                    dish.name, seed.number, 0, seed.id, seed.last_ungerminated_h, seed.germinated_h
+                )
+    return calls

@@ -13,6 +13,7 @@ from sproutwatch import __version__
 from sproutwatch.mqtt.topics import Topics
 from sproutwatch.store import outbox
 from sproutwatch.store.database import Store
+from sproutwatch.store.state import Discovery
 from sproutwatch.util.files import natural_order
 
 BIRTH_TOPIC = "homeassistant/status"
@@ -83,27 +84,27 @@ def sync_discovery(store: Store, topics: Topics, enabled: bool, settled: bool = 
             outbox.enqueue(store, stale, b"", retain=True)
         if not enabled:
             return
-        before = store.setting("discovery", {"dishes": [], "gone": []})
-        dishes = _dishes_with_state(store, topics) | set(() if settled else before["dishes"])
-        if removed := set(before["dishes"]) - dishes:
+        before = Discovery.read(store)
+        dishes = _dishes_with_state(store, topics) | set(() if settled else before.dishes)
+        if removed := set(before.dishes) - dishes:
             outbox.enqueue(store, topic, describe_rig(topics, dishes, removed), retain=True)
         if (payload := describe_rig(topics, dishes)) != outbox.retained_payload(store, topic):
             outbox.enqueue(store, topic, payload, retain=True)
-            gone = {*before["gone"], *removed} - dishes
-            store.set_setting("discovery", {"dishes": sorted(dishes), "gone": sorted(gone)})
+            gone = {*before.gone, *removed} - dishes
+            Discovery.update(store, dishes=sorted(dishes), gone=sorted(gone))
 
 
 def greet_home_assistant(store: Store, topics: Topics) -> None:
-    """It has just started: delete what it may have missed. The rest it reads from the broker."""
+    """Tell a Home Assistant that has just started of the deletions that it may have missed."""
     topic = discovery_topic(topics)
     with store.transaction():
-        known = store.setting("discovery", {})
-        if known.get("gone") and (current := outbox.retained_payload(store, topic)):
-            dishes, gone = known["dishes"], known["gone"]
+        known = Discovery.read(store)
+        if known.gone and (current := outbox.retained_payload(store, topic)):
+            dishes, gone = known.dishes, known.gone
             again = describe_rig(topics, dishes + gone), describe_rig(topics, dishes, gone)
             for payload in (*again, current):
                 outbox.enqueue(store, topic, payload, retain=True)
-            store.set_setting("discovery", known | {"gone": []})
+            Discovery.update(store, gone=[])
 
 
 def describe_rig(topics: Topics, dishes: Collection[str], removed: Collection[str] = ()) -> bytes:
@@ -124,7 +125,7 @@ def describe_rig(topics: Topics, dishes: Collection[str], removed: Collection[st
 
 
 def _dishes_with_state(store: Store, topics: Topics) -> set[str]:
-    return {topic.split("/")[-2] for topic in outbox.retained_topics(store, topics.dishes)}
+    return {topics.dish_of(topic) for topic in outbox.retained_topics(store, topics.dishes)}
 
 
 def _template(expression: str, otherwise: str = "None") -> str:

@@ -9,17 +9,18 @@ from sproutwatch.store import outbox
 from sproutwatch.store.alerts import open_alerts
 from sproutwatch.store.database import Store
 from sproutwatch.store.lock import daemon_is_running
+from sproutwatch.store.state import Folder
 from sproutwatch.util.files import natural_order
 from sproutwatch.util.times import iso_utc
 
 
 def local_status(store: Store) -> dict[str, Any]:
     """The status message, with the dishes' states and what only the rig itself can know."""
-    if store.setting("recording"):
+    if (folder := Folder.read(store)).recording:
         raise SproutwatchError(
             f"{store.folder} is an analysed recording, not a rig; see its report.html"
         )
-    topics = Topics(store.setting("rig", ""))
+    topics = Topics(folder.rig)
     states = [t for t in outbox.retained_topics(store, topics.dishes) if t.endswith("/state")]
 
     def read(topic: str) -> dict[str, Any]:

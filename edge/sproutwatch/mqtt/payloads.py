@@ -19,6 +19,7 @@ class DishState(Payload):
 
     experiment: str
     dish: str
+    dish_id: str = Field(default="", description="Stays the same if the dish is renamed.")
     capture: int = Field(description="Counts from 1 in each experiment.")
     revision: int = Field(description="Rises when a person edits the experiment.")
     captured_at: str
@@ -31,8 +32,8 @@ class DishState(Payload):
     mean_germ_time: float | None
     t50_coolbear: float | None
     germ_uncertainty: float | None
-    grid_h: float = Field(description="The step of the times on which the indices are computed.")
-    end_h: float = Field(description="The last of those times.")
+    grid_h: float = Field(description="The usual step between the counts behind the indices.")
+    end_h: float = Field(description="The last of those counts.")
     time_zero: Literal["assumed", "confirmed"]
     criterion_mm: float | None = Field(description="Null: any visible radicle counts.")
     treatment: str
@@ -48,6 +49,7 @@ class SeedEvent(Payload):
     experiment: str
     dish: str
     seed: int
+    seed_id: str = Field(default="", description="Stays the same under another name or number.")
     last_ungerminated_h: float | None
     germinated_h: float | None = Field(description="Null if the call was withdrawn.")
 

@@ -7,10 +7,12 @@ from collections import deque
 from contextlib import suppress
 
 from sproutwatch.config import MqttConfig
+from sproutwatch.flags import AlertKind
 from sproutwatch.mqtt.connection import BrokerRefusedError, BrokerUnreachableError, Connection
 from sproutwatch.mqtt.discovery import BIRTH_TOPIC, greet_home_assistant
 from sproutwatch.mqtt.topics import Topics
 from sproutwatch.store import outbox
+from sproutwatch.store.alerts import Alerts
 from sproutwatch.store.database import Store
 
 log = logging.getLogger(__name__)
@@ -25,7 +27,7 @@ _SUSPECT_BYTES, _SUSPECT_DROPS = 8_000, 3
 
 
 class Publisher:
-    """`problem` is the alert's kind and message while the broker cannot be used."""
+    """Sends the outbox to the broker. It has `alerts` while the broker cannot be used."""
 
     def __init__(self, store: Store, config: MqttConfig, topics: Topics) -> None:
         self._store, self._config, self._topics = store, config, topics
@@ -33,7 +35,7 @@ class Publisher:
         self._failures = 0
         self._drops = (0, 0)
         self._own_statuses: deque[bytes] = deque(maxlen=50)
-        self.problem: tuple[str, str] | None = None
+        self.alerts: Alerts = {}
         self.namesake_seen_s: float | None = None
         outbox.unpark(store)  # whatever was refused may have been mended before this start
 
@@ -71,7 +73,7 @@ class Publisher:
             raise BrokerRefusedError(f"{connection.name} refuses {self._topics.prefix}#: {reason}")
         outbox.requeue_retained(self._store)
         log.info("connected to %s", connection.name)
-        self._failures, self.problem = 0, None
+        self._failures, self.alerts = 0, {}
         return connection
 
     def _note_failure(self, error: Exception) -> None:
@@ -79,9 +81,9 @@ class Publisher:
             self._connection.drop()
         self._connection, self._failures = None, self._failures + 1
         if isinstance(error, BrokerRefusedError):
-            self.problem = ("broker_refusing", f"{error}; messages are kept")
+            self.alerts = {AlertKind.BROKER_REFUSING: f"{error}; messages are kept"}
         elif self._failures > 1:
-            self.problem = ("broker_unreachable", f"{error}; messages are kept")
+            self.alerts = {AlertKind.BROKER_UNREACHABLE: f"{error}; messages are kept"}
 
     def _send_batch(self, connection: Connection) -> bool:
         messages = outbox.next_messages(self._store, _BATCH)
@@ -94,7 +96,7 @@ class Publisher:
         accepted: list[int] = []
         sending = [message for message in messages if message.id not in refused]
         self._own_statuses += [m.payload for m in sending if m.topic == self._topics.status]
-        mids = [connection.send(m.topic, m.payload, bool(m.retain)) for m in sending]
+        mids = [connection.send(m.topic, m.payload, m.retain) for m in sending]
         try:
             for message, mid in zip(sending, mids, strict=True):
                 if reason := connection.verdict(mid):

@@ -35,5 +35,8 @@ class Topics:
     def image(self, dish: str) -> str:
         return f"{self.dishes}{dish}/image"
 
+    def dish_of(self, topic: str) -> str:
+        return topic.removeprefix(self.dishes).rpartition("/")[0]
+
     def summary(self, experiment_id: str) -> str:
         return f"{self.prefix}summary/{experiment_id}"

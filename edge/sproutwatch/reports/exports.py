@@ -1,33 +1,46 @@
 """Every file that can be made of a study, by name."""
 
 from collections.abc import Callable, Sequence
+from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
 from sproutwatch.errors import SproutwatchError
+from sproutwatch.flags import FLAG_TEXTS
+from sproutwatch.reports.figures.charts import overview_chart
 from sproutwatch.reports.html import render_comparison, render_report
 from sproutwatch.reports.study import Study
 from sproutwatch.reports.tables import dishes as dish_sheets
 from sproutwatch.reports.tables import treatments as treatment_sheets
-from sproutwatch.results.summary import FLAG_TEXTS
 from sproutwatch.util.files import atomic_path
 from sproutwatch.util.tables import Sheet, csv_text, write_workbook
 
 Writer = Callable[[Study, Path], object]
 
 
+class Needs(Enum):
+    """What a study must have for a file to be made of it."""
+
+    NOTHING = auto()
+    CURVES = auto()
+    DESIGN = auto()
+    OBSERVATIONS = auto()
+    PICTURES = auto()
+
+
 class Format(NamedTuple):
     file_name: str
     description: str
     write: Writer
-    needs: str = ""  # "counts", "design", "observations" or "pictures"
+    needs: Needs = Needs.NOTHING
 
     def suits(self, study: Study) -> bool:
-        if self.needs == "counts":
-            return bool(study.charts())
-        if self.needs in ("observations", "pictures"):
-            return study.evidence is not None
-        return self.needs != "design" or study.statistics is not None
+        if self.needs is Needs.CURVES:
+            return overview_chart(study.dishes, study.groups) is not None
+        if self.needs is Needs.DESIGN:
+            grouped = zip(study.dishes, study.groups, strict=True)
+            return any(group and not counted.dish.excluded for counted, group in grouped)
+        return self.needs is Needs.NOTHING or study.evidence is not None
 
 
 def _per_dish(sheet: Callable[..., Sheet]) -> Callable[[Study], Sheet]:
@@ -74,7 +87,7 @@ def _workbook(study: Study, path: Path) -> None:
 def _radicles(study: Study) -> Sheet:
     if study.evidence is None:
         raise SproutwatchError("a summary holds each radicle's latest length, not every one")
-    return dish_sheets.radicles_sheet(study.evidence[1], study.summaries, study.schedule)
+    return dish_sheets.radicles_sheet(study.evidence[1], study.schedule)
 
 
 def _report(study: Study, path: Path) -> None:
@@ -102,18 +115,18 @@ def _video(study: Study, path: Path) -> None:
 FORMATS: dict[str, Format] = {
     **{
         name: Format(f"{name}.csv", description, _csv(sheet), needs)
-        for needs, tables in (("", _DISH_TABLES), ("design", _TREATMENT_TABLES))
+        for needs, tables in ((Needs.NOTHING, _DISH_TABLES), (Needs.DESIGN, _TREATMENT_TABLES))
         for name, (description, sheet) in tables.items()
     },
     "radicles": Format(
-        "radicles.csv", "radicle lengths at every capture", _csv(_radicles), "observations"
+        "radicles.csv", "radicle lengths at every capture", _csv(_radicles), Needs.OBSERVATIONS
     ),
     "xlsx": Format("results.xlsx", "an Excel workbook of the main tables", _workbook),
     "report": Format("report.html", "the report", _report),
-    "svg": Format("curves.svg", "the curves, for a drawing program", _figures, "counts"),
-    "pdf": Format("curves.pdf", "the curves, a page each, and every dish", _figures, "counts"),
-    "video": Format("timelapse.mp4", "annotated time-lapse, for players", _video, "pictures"),
-    "webm": Format("timelapse.webm", "annotated time-lapse, for browsers", _video, "pictures"),
+    "svg": Format("curves.svg", "the curves, for a drawing program", _figures, Needs.CURVES),
+    "pdf": Format("curves.pdf", "the curves, a page each, and every dish", _figures, Needs.CURVES),
+    "video": Format("timelapse.mp4", "annotated time-lapse, for players", _video, Needs.PICTURES),
+    "webm": Format("timelapse.webm", "annotated time-lapse, for browsers", _video, Needs.PICTURES),
 }
 
 
@@ -126,7 +139,7 @@ def parse_formats(texts: Sequence[str]) -> list[str]:
 
 def usual_formats(study: Study) -> list[str]:
     """All that the study allows, but for the videos, which take long."""
-    return [name for name, f in FORMATS.items() if f.needs != "pictures" and f.suits(study)]
+    return [name for name, f in FORMATS.items() if f.needs is not Needs.PICTURES and f.suits(study)]
 
 
 def export(study: Study, name: str, folder: Path) -> Path:

@@ -8,11 +8,12 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from sproutwatch import __version__
+from sproutwatch.flags import FLAG_TEXTS
 from sproutwatch.reports.figures.charts import dish_charts
 from sproutwatch.reports.figures.overlays import EXCLUDED_RGB, GERMINATED_RGB, UNGERMINATED_RGB
 from sproutwatch.reports.figures.pictures import dish_pictures
 from sproutwatch.reports.study import Study
-from sproutwatch.results.summary import FLAG_TEXTS, VIGOUR, DishSummary
+from sproutwatch.results.summary import VIGOUR, DishSummary
 
 MEASURE_TITLES = {
     "germ_percent": "Germination",
@@ -27,9 +28,9 @@ def render_report(study: Study) -> str:
     flagged, gaps = defaultdict(list), defaultdict(list)
     for counted in study.dishes:
         for flag in counted.flags:
-            flagged[flag].append(counted.dish.dish)
+            flagged[flag].append(counted.dish.name)
         for start_h, end_h in counted.dish.gaps_h:
-            gaps[round(start_h, 1), round(end_h, 1)].append(counted.dish.dish)
+            gaps[round(start_h, 1), round(end_h, 1)].append(counted.dish.name)
     return _render(
         "report.html",
         study,
@@ -37,16 +38,16 @@ def render_report(study: Study) -> str:
         pictures=dish_pictures(*study.evidence) if study.evidence else [],
         panels=dish_charts(study.dishes),
         flagged=flagged,
-        vigour=[row for dish in summary.dishes if (row := _vigour_row(dish))],
+        vigour=[row for dish in summary.all_dishes if (row := _vigour_row(dish))],
         gaps=sorted(gaps.items()),
     )
 
 
 def _vigour_row(dish: DishSummary) -> dict[str, Any] | None:
-    seeds = dish.counted_onsets
+    seeds = dish.counted_seeds
     known = {n: [v for seed in seeds if (v := getattr(seed, n)) is not None] for n in VIGOUR}
     medians = {name: float(np.median(values)) if values else None for name, values in known.items()}
-    counts = {"dish": dish.dish, "seeds": len(seeds), "reached": len(known["reached_length_h"])}
+    counts = {"dish": dish.name, "seeds": len(seeds), "reached": len(known["reached_length_h"])}
     return medians | counts if any(known.values()) else None
 
 

@@ -6,18 +6,19 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from sproutwatch.design import FACTORS
 from sproutwatch.errors import SproutwatchError
+from sproutwatch.flags import DishFlag
+from sproutwatch.germination.counting import CountSchedule
 from sproutwatch.germination.treatments import Statistics
 from sproutwatch.reports.figures.charts import Chart, overview_chart, treatment_charts
 from sproutwatch.results.builder import load_results
 from sproutwatch.results.model import Results
-from sproutwatch.results.schedule import CountSchedule, DishCounts
-from sproutwatch.results.summarising import summarise
-from sproutwatch.results.summary import FLAG_TEXTS, Summary, read_summary
+from sproutwatch.results.schedule import DishCounts, check_schedule
+from sproutwatch.results.summary import Summary, SummaryStatistics, TreatmentMeans, read_summary
 from sproutwatch.results.treatments import (
-    FACTORS,
+    differing_factors,
     group_name,
-    telling_factors,
     treatment_statistics,
 )
 from sproutwatch.store.database import DATABASE_NAME, Store
@@ -27,7 +28,10 @@ from sproutwatch.util.files import natural_order
 
 @dataclass(frozen=True)
 class Study:
-    """`by` overrides the grouping. Only a study with its `evidence` can show pictures."""
+    """Results, counted on a `schedule` and grouped into treatments, by default as the design says.
+
+    Only a study with its `evidence` can show pictures.
+    """
 
     summaries: Sequence[Summary]
     schedule: CountSchedule = field(default_factory=CountSchedule)
@@ -35,23 +39,25 @@ class Study:
     evidence: tuple[Store, Results] | None = None
 
     def __post_init__(self) -> None:
-        for step_h in {d.grid.every_h for s in self.summaries for d in s.dishes if d.seeds}:
-            self.schedule.check(step_h)
+        for counted in self.dishes:
+            if counted.dish.seed_count:
+                check_schedule(self.schedule, counted.dish.grid)
 
     @classmethod
     def of(cls, store: Store, results: Results, schedule: CountSchedule | None = None) -> "Study":
-        return cls(
-            [summarise(store, results)], schedule or CountSchedule(), evidence=(store, results)
-        )
+        return cls([results], schedule or CountSchedule(), evidence=(store, results))
 
     @cached_property
     def dishes(self) -> list[DishCounts]:
-        return [DishCounts(d, self.schedule) for s in self.summaries for d in s.dishes]
+        return [DishCounts(d, self.schedule) for s in self.summaries for d in s.all_dishes]
+
+    @cached_property
+    def factors(self) -> Sequence[str]:
+        return self.by or differing_factors([counted.dish for counted in self.dishes])
 
     @cached_property
     def groups(self) -> list[str]:
-        factors = self.by or telling_factors([counted.dish for counted in self.dishes])
-        return [group_name(counted.dish, factors) for counted in self.dishes]
+        return [group_name(counted.dish, self.factors) for counted in self.dishes]
 
     @cached_property
     def statistics(self) -> Statistics | None:
@@ -60,7 +66,7 @@ class Study:
                 f"these experiments cannot be compared: some count a {self.criterion}; "
                 "give them one with `experiment criterion`"
             )
-        return treatment_statistics(self.summaries, self.schedule, self.by)
+        return treatment_statistics(self.summaries, self.schedule, self.factors)
 
     @property
     def criterion(self) -> str:
@@ -77,16 +83,28 @@ class Study:
             )
         return self.statistics
 
+    def summary_json(self) -> bytes:
+        """The summary of a study of one experiment, with its statistics."""
+        [summary], brief = self.summaries, None
+        if statistics := self.statistics:
+            brief = SummaryStatistics(
+                every_h=statistics.every_h,
+                until_h=statistics.until_h,
+                treatments=[TreatmentMeans(**vars(group)) for group in statistics.treatments],
+                comparisons=statistics.comparisons,
+                caveats=statistics.caveats,
+            )
+        return summary.model_copy(update={"statistics": brief}).to_json()
+
     def warnings(self) -> Iterator[str]:
-        """Where the design and the pictures disagree, or the counting leaves something out."""
-        for counted in self.dishes:
-            dish = counted.dish
-            if "seed_count_differs" in dish.flags:
-                yield f"{dish.dish}: {dish.seeds_sown} seeds sown, but {dish.seeds_found} found"
-        for flag in ("not_found", "ended_early", "germinated_later"):
-            names = [counted.dish.dish for counted in self.dishes if flag in counted.flags]
-            if names and any(summary.captures for summary in self.summaries):
-                yield f"{', '.join(names)}: {FLAG_TEXTS[flag]}"
+        """Where the design and the pictures disagree, or the schedule leaves something out."""
+        for dish in (counted.dish for counted in self.dishes):
+            if DishFlag.SEED_COUNT_DIFFERS in dish.flags:
+                yield f"{dish.name}: {dish.seeds_sown} seeds sown, but {dish.seeds_found} found"
+        for flag in (DishFlag.NOT_FOUND, DishFlag.ENDED_EARLY, DishFlag.GERMINATED_LATER):
+            names = [counted.dish.name for counted in self.dishes if flag in counted.flags]
+            if names and any(summary.capture_count for summary in self.summaries):
+                yield f"{', '.join(names)}: {flag.text}"
 
     def charts(self) -> list[Chart]:
         overview = overview_chart(self.dishes, self.groups)
@@ -102,16 +120,16 @@ def parse_factors(text: str) -> list[str]:
 
 
 def gather_summaries(paths: Sequence[Path], keys: Sequence[str] = ()) -> list[Summary]:
-    """From data folders, summary files and folders of them; `keys` are ids or names to keep.
+    """The experiments in data folders, summary files and folders of them, or those of `keys`.
 
     An experiment that is met twice counts once, or its dishes would be their own replicates.
     """
     newest: dict[str, Summary] = {}
     for summary in (summary for path in paths for summary in _summaries_at(path, keys)):
-        if not keys or {summary.experiment, summary.name} & set(keys):
-            earlier = newest.get(summary.experiment, summary)
-            newest[summary.experiment] = max(earlier, summary, key=lambda s: s.progress)
-    met = {key for summary in newest.values() for key in (summary.experiment, summary.name)}
+        if not keys or {summary.experiment_id, summary.name} & set(keys):
+            earlier = newest.get(summary.experiment_id, summary)
+            newest[summary.experiment_id] = max(earlier, summary, key=lambda s: s.progress)
+    met = {key for summary in newest.values() for key in (summary.experiment_id, summary.name)}
     if missing := [key for key in keys if key not in met]:
         raise SproutwatchError(f"no experiment is called {' or '.join(missing)}")
     return list(newest.values())
@@ -124,7 +142,7 @@ def _summaries_at(path: Path, keys: Sequence[str]) -> Iterator[Summary]:
         with closing(Store(path)) as store:
             for experiment in list_experiments(store):
                 if not keys or {experiment.id, experiment.name} & set(keys):
-                    yield summarise(store, load_results(store, experiment))
+                    yield load_results(store, experiment)
     elif files := sorted(path.rglob("summary.json"), key=natural_order):
         yield from map(read_summary, files)
     else:

@@ -9,21 +9,21 @@ from pathlib import Path
 
 from sproutwatch.analysis.sowing_sizes import with_sowing_sizes
 from sproutwatch.errors import SproutwatchError
+from sproutwatch.germination.counting import CountSchedule
 from sproutwatch.reports.exports import FORMATS
 from sproutwatch.reports.study import Study
 from sproutwatch.results.builder import load_results
 from sproutwatch.results.model import Results
-from sproutwatch.results.schedule import CountSchedule
-from sproutwatch.results.summarising import with_statistics
 from sproutwatch.store.database import Store
 from sproutwatch.store.experiments import find_experiment
+from sproutwatch.store.state import Folder
 from sproutwatch.util.files import atomic_path, write_atomically
 
 
 def write_outputs(
     store: Store, results: Results, out: Path, schedule: CountSchedule | None = None
 ) -> Study:
-    """All are made before any is replaced, so that a failure leaves the old set whole."""
+    """Write the tables and the report. None is replaced until all have been made."""
     study = Study.of(store, results, schedule)
     with ExitStack() as replacing:
         for name in ("seeds", "dishes", "counts", "radicles", "report"):
@@ -34,16 +34,15 @@ def write_outputs(
 
 def rewrite_outputs(store: Store, results: Results) -> None:
     """Bring a folder of `analyze` up to date, counted as it was the last time."""
-    write_outputs(store, results, store.folder, CountSchedule(**store.setting("counting", {})))
+    write_outputs(store, results, store.folder, Folder.read(store).schedule)
 
 
 def write_summary(store: Store, experiment_id: str) -> Path:
-    """Returns `summary.json`, which is written last: the rest is at least as new."""
+    """Write an experiment's summary folder, and return its `summary.json`, which comes last."""
     experiment = find_experiment(store, experiment_id)
     folder = store.folder / "summaries" / experiment.id
     study = write_outputs(store, with_sowing_sizes(store, load_results(store, experiment)), folder)
-    summary = with_statistics(study.summaries[0], study.statistics)
-    write_atomically(folder / "summary.json", summary.to_json())
+    write_atomically(folder / "summary.json", study.summary_json())
     return folder / "summary.json"
 
 

@@ -1,46 +1,73 @@
-"""An experiment's stored looks, followed in order and turned into results."""
+"""An experiment's stored detections, followed in order and turned into results."""
 
 from collections import defaultdict
+from datetime import datetime, timezone
 from functools import partial
+from statistics import median_low
 
 import numpy as np
 
+from sproutwatch.design import DishDesign
 from sproutwatch.errors import SproutwatchError
-from sproutwatch.experiment import DishDesign, Experiment
-from sproutwatch.results.dishes import DishContext, derive_dish
+from sproutwatch.experiment import Experiment
+from sproutwatch.flags import DishFlag
+from sproutwatch.results.corrections import match_corrections
+from sproutwatch.results.dishes import DishBuilder, SeriesContext
+from sproutwatch.results.grid import Grid, counted_together
 from sproutwatch.results.model import Capture, Results
+from sproutwatch.results.notes import experiment_notes
+from sproutwatch.results.summary import SCHEMA, DishSummary
 from sproutwatch.results.timeline import date_stamps
 from sproutwatch.store.database import Store
 from sproutwatch.store.detections import StoredDetections, read_detections
 from sproutwatch.store.experiments import read_corrections, read_designs
 from sproutwatch.store.frames import Frame, list_frames, list_gaps
 from sproutwatch.store.sizes import read_sizes
+from sproutwatch.store.state import Folder
 from sproutwatch.tracking.dish_tracker import MAX_SPECKS, DishTracker
 from sproutwatch.util.files import natural_order
+from sproutwatch.util.times import HOUR_S, iso_utc, round_interval_s, usual_step
+from sproutwatch.vision.card import ModelCard
+
+# Pictures whose usual spacing is this near to a multiple of the interval were taken at it.
+_SAME_INTERVAL_SHARE = 0.05
 
 
 class _Series:
+    """The pictures of one bench, and the dishes that have been followed through them."""
+
     def __init__(self) -> None:
         self.dish_tracker = DishTracker()
         self.frames: list[Frame] = []
         self.elapsed_s = 0.0
 
+    def dish_name(self, cell: str) -> str:
+        """A dish is called after its cell. A series of one dish lends the dish its own name."""
+        label = self.frames[0].series
+        if label and {*self.dish_tracker.dishes, cell} == {"A1"}:
+            return label
+        return f"{label}/{cell}" if label else cell
+
 
 class ResultsBuilder:
-    """The daemon adds each look as it is made; everything else calls `catch_up`. Both agree."""
+    """Follows an experiment's frames, and derives its results at any point.
+
+    The daemon adds each frame as it is analysed; everything else calls `catch_up`. Both agree.
+    """
 
     def __init__(self, store: Store, first_frame: int, run: int = 1) -> None:
         self.store, self.run = store, run
         self.last_frame = first_frame - 1
         self._series: dict[str, _Series] = defaultdict(_Series)
         self._problems: dict[int, str] = {}
+        # Dicts, as sets that keep their order.
         self._models: dict[str, None] = {}
         self._software: dict[str, None] = {}
-        self._size_mm = 0.0
+        self._card: ModelCard | None = None
 
     @property
     def dish_tracker(self) -> DishTracker:
-        """The bench of a rig, which has one series."""
+        """The tracker of a rig, which has one series."""
         return self._series[""].dish_tracker
 
     def catch_up(self, last_frame: int | None = None) -> "ResultsBuilder":
@@ -56,67 +83,93 @@ class ResultsBuilder:
         series.dish_tracker.update(frame.id, series.elapsed_s, stored.detections)
         self._problems[frame.id] = stored.detections.problem
         self._models[stored.model] = self._software[stored.software] = None
-        self.last_frame, self._size_mm = frame.id, stored.size_mm
+        self.last_frame, self._card = frame.id, stored.card
 
     def results(self, experiment: Experiment) -> Results:
-        designs = read_designs(self.store, experiment.id)
-        corrections = read_corrections(self.store, experiment.id)
+        folder, designs = Folder.read(self.store), read_designs(self.store, experiment.id)
+        final = experiment.last_frame is not None and self.last_frame >= experiment.last_frame
         captures: dict[int, Capture] = {}
-        dishes, resown, seedless = [], {}, []
-        for label, series in self._series.items():
-            context = self._context(series, experiment)
+        seedless: list[str] = []
+        builders, spacings_s, resown = [], [], {}
+        for series in self._series.values():
+            context, tracker = self._context(series, experiment, folder, final), series.dish_tracker
             captures |= context.captures
-            for cell, dish in series.dish_tracker.dishes.items():
-                name = _dish_name(label, cell, series.dish_tracker)
-                said = [correction for correction in corrections if correction.dish == name]
-                dishes.append(
-                    derive_dish(name, dish, designs.get(name, DishDesign(name)), said, context)
-                )
-            for cell, frame in series.dish_tracker.resown.items():
-                resown[_dish_name(label, cell, series.dish_tracker)] = captures[frame].number
-            taken = {dish.cell for dish in series.dish_tracker.dishes.values()}
-            seedless += [
-                _dish_name(label, c, series.dish_tracker)
-                for c in series.dish_tracker.seedless - taken
-            ]
-        gaps = list_gaps(self.store, experiment.first_frame, experiment.last_frame)
-        return Results(
-            rig=self.store.setting("rig", ""),
+            if len(series.frames) > 1:
+                spacings_s.append(context.spacing_s)
+            for cell, track in tracker.dishes.items():
+                builders.append(DishBuilder(series.dish_name(cell), track, designs, context))
+            for cell, frame in tracker.resown.items():
+                resown[series.dish_name(cell)] = captures[frame].number
+            taken = {track.cell for track in tracker.dishes.values()}
+            seedless += map(series.dish_name, tracker.seedless - taken)
+
+        if len(self._series) > 1 and builders:
+            grids = counted_together([builder.grid for builder in builders])
+            for builder, grid in zip(builders, grids, strict=True):
+                builder.grid = grid
+        corrections = read_corrections(self.store, experiment.id)
+        matched, strays = match_corrections([builder.locator for builder in builders], corrections)
+        dishes: dict[str, DishSummary] = {
+            name: _not_found(name, design, experiment) for name, design in designs.items()
+        }
+        dishes |= {dish.name: dish for dish in map(DishBuilder.build, builders, matched)}
+
+        last_s = captures[self.last_frame].at_s if captures and folder.dated else None
+        results = Results(
+            schema_number=SCHEMA,
+            rig=folder.rig,
             experiment=experiment,
+            experiment_id=experiment.id,
+            name=experiment.name,
+            running=not final,
+            revision=experiment.revision,
+            set_length_mm=experiment.radicle_mm,
+            by_length=experiment.by_length,
             run=self.run,
             models=tuple(self._models),
             software=tuple(self._software),
-            dated=self.store.setting("dated", True),
+            made_at=datetime.now(timezone.utc).replace(microsecond=0),
+            dated=folder.dated,
             captures=dict(sorted(captures.items())),
-            failed_captures=[(wall_s, cause) for _, wall_s, cause in gaps],
-            dishes=sorted(dishes, key=lambda dish: natural_order(dish.name)),
+            capture_count=len(captures),
+            usual_spacing_h=float(f"{median_low(spacings_s) / HOUR_S:.3g}") if spacings_s else None,
+            last_capture_at=None if last_s is None else iso_utc(last_s),
+            all_dishes=[dishes[name] for name in sorted(dishes, key=natural_order)],
             resown=resown,
             seedless=sorted(seedless, key=natural_order),
+            notes=[],
+            statistics=None,
         )
+        gaps = list_gaps(self.store, experiment.first_frame, experiment.last_frame)
+        results.notes.extend(experiment_notes(results, strays, gaps))
+        return results
 
-    def _context(self, series: _Series, experiment: Experiment) -> DishContext:
+    def _context(
+        self, series: _Series, experiment: Experiment, folder: Folder, final: bool
+    ) -> SeriesContext:
         moments = date_stamps([frame.stamp for frame in series.frames], experiment.interval_s)
-        captures = {
-            frame.id: Capture(
-                frame.id - experiment.first_frame + 1, frame, *moment, self._problems[frame.id]
-            )
-            for frame, moment in zip(series.frames, moments, strict=True)
-        }
-        steps_s = np.diff([moment.at_s for moment in moments])
-        # The lower quartile, so that a run that is half gaps still knows its own pace.
-        spacing_s = float(np.quantile(steps_s, 0.25)) if len(steps_s) else experiment.interval_s
+        captures = {}
+        for frame, moment in zip(series.frames, moments, strict=True):
+            number, problem = frame.id - experiment.first_frame + 1, self._problems[frame.id]
+            captures[frame.id] = Capture(number, frame, moment.at_s, moment.sure, problem)
+        spacing_s = usual_step(moment.at_s for moment in moments) or experiment.interval_s
         # A speck in a spare dish does not mark the sowing.
-        dishes = list(series.dish_tracker.dishes.values())
-        sown = [dish for dish in dishes if len(dish.seed_tracker.seeds) > MAX_SPECKS] or dishes
-        return DishContext(
+        tracks = list(series.dish_tracker.dishes.values())
+        sown = [track for track in tracks if len(track.seed_tracker.seeds) > MAX_SPECKS] or tracks
+        return SeriesContext(
+            experiment=experiment,
             captures=captures,
             spacing_s=spacing_s,
-            size_mm=self._size_mm,
-            experiment=experiment,
-            sizes_at=partial(read_sizes, self.store),
-            first_sowing_s=min((captures[dish.first_frame].at_s for dish in sown), default=0),
-            recording=self.store.setting("recording", False),
+            step_s=experiment.interval_s
+            if folder.recording
+            else _rig_step_s(experiment, spacing_s),
+            first_sowing_s=min((captures[track.first_frame].at_s for track in sown), default=0),
             resown_cells=set(series.dish_tracker.resown),
+            sizes_at=partial(read_sizes, self.store),
+            card=self._card,
+            recording=folder.recording,
+            dated=folder.dated,
+            final=final,
         )
 
 
@@ -129,8 +182,20 @@ def load_results(store: Store, experiment: Experiment, run: int | None = None) -
     return results
 
 
-def _dish_name(series: str, cell: str, dish_tracker: DishTracker) -> str:
-    """A series of one dish lends the dish its name."""
-    if series and {*dish_tracker.dishes, cell} == {"A1"}:
-        return series
-    return f"{series}/{cell}" if series else cell
+def _rig_step_s(experiment: Experiment, spacing_s: float) -> float:
+    """The interval with which an experiment began, unless the rig has since been set to another."""
+    meant_s = max(round(spacing_s / experiment.interval_s), 1) * experiment.interval_s
+    unchanged = abs(spacing_s - meant_s) <= _SAME_INTERVAL_SHARE * experiment.interval_s
+    return experiment.interval_s if unchanged else round_interval_s(spacing_s)
+
+
+def _not_found(name: str, design: DishDesign, experiment: Experiment) -> DishSummary:
+    return DishSummary(
+        **dict(design),
+        name=name,
+        seed_count=None,
+        germinated_count=None,
+        time_zero=None,
+        grid=Grid.of(np.empty(0), experiment.interval_s / HOUR_S),
+        flags=(DishFlag.NOT_FOUND,),
+    )

@@ -1,178 +1,223 @@
-"""A dish's counts, indices and flags."""
+"""A dish's time zero, counts, indices and flags."""
 
-import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
-from sproutwatch.experiment import Correction, DishDesign, Experiment
-from sproutwatch.germination.indices import compute_indices
-from sproutwatch.results.model import DISH_FLAGS, Capture, DishResult, SeedResult
-from sproutwatch.results.seeds import DishTimes, derive_seeds
+from sproutwatch.design import DishDesign
+from sproutwatch.experiment import Experiment
+from sproutwatch.flags import DishFlag, SeedFlag
+from sproutwatch.results.corrections import Matched
+from sproutwatch.results.grid import Grid
+from sproutwatch.results.model import Capture, DishResult, SeedResult
+from sproutwatch.results.schedule import DishCounts
+from sproutwatch.results.seed_positions import SeedLocator
+from sproutwatch.results.seeds import DishEvidence, derive_seed, model_call
 from sproutwatch.results.vigour import RELIABLE_RADICLE_PX, SeedMeasurer
 from sproutwatch.store.sizes import SeedSize
-from sproutwatch.tracking.dish_track import DishFrame, DishTrack
-from sproutwatch.util.times import HOUR_S
+from sproutwatch.tracking.dish_track import DishTrack
+from sproutwatch.util.times import HOUR_S, iso_utc
+from sproutwatch.vision.card import ModelCard
 
+# More than one picture must be missing for a gap.
 _GAP_SPACINGS = 2.5
-_MAX_GRID_TIMES = 20_000
+# A dish that shows within about an hour of the others was only hidden, as by a hand.
+_LOADED_LATE_H = 1.1
+# Pictures begin late if a gap of more than this lies between water contact and the first.
+_LATE_START_H = 24
+# They also do if this share of the seeds has germinated in the first, and more than a stray one.
+_LATE_START_SHARE, _LATE_START_SEEDS = 0.1, 2
+# While an experiment runs, an overruled seed is worth another look twice a day.
+_RECHECK_H = 12
+# The flag that a dish gets for a flag of any of its counted seeds.
+_FROM_SEEDS = {
+    DishFlag.PROVISIONAL: SeedFlag.PROVISIONAL,
+    DishFlag.LEFT_CENSORED: SeedFlag.LEFT_CENSORED,
+    DishFlag.WIDE_INTERVAL: SeedFlag.WIDE_INTERVAL,
+    DishFlag.NO_LENGTH: SeedFlag.NO_LENGTH,
+    DishFlag.LOST_SEEDS: SeedFlag.LOST,
+}
 
 
 @dataclass(frozen=True)
-class DishContext:
-    """`captures` are those of the dish's series. `spacing_s` is the usual time between them."""
+class SeriesContext:
+    """What the dishes in one series of pictures share.
 
+    `spacing_s` is the usual time between its `captures`, and `step_s` that between its counts.
+    `card` is that of the latest frame's model. The results are `final` if no picture is to come.
+    """
+
+    experiment: Experiment
     captures: dict[int, Capture]
     spacing_s: float
-    size_mm: float
-    experiment: Experiment
-    sizes_at: Callable[[int, str | None], list[SeedSize] | None]
+    step_s: float
     first_sowing_s: float
-    recording: bool
     resown_cells: set[str]
+    sizes_at: Callable[[int, str | None], list[SeedSize] | None]
+    card: ModelCard | None
+    recording: bool
+    dated: bool
+    final: bool
 
 
-def derive_dish(
-    name: str,
-    dish: DishTrack,
-    design: DishDesign,
-    corrections: list[Correction],
-    context: DishContext,
-) -> DishResult:
-    zero_s, confirmed = _time_zero(dish, design, context)
-    good = [dish_frame for dish_frame in dish.frames if not dish_frame.flaw]
-    hours = (
-        np.array([context.captures[dish_frame.frame].at_s for dish_frame in good]) - zero_s
-    ) / HOUR_S
-    frames = np.array([dish_frame.frame for dish_frame in good])
-    times = DishTimes(frames, hours.round(4), _GAP_SPACINGS * context.spacing_s / HOUR_S)
-    tracks = [] if dish.too_small else dish.seed_tracker.seeds
-    seeds, unmatched = derive_seeds(
-        tracks,
-        dish.first_place,
-        times,
-        corrections,
-        dish.seed_reach_px,
-        _measurer(dish, good, context),
-    )
-    counted = [seed for seed in seeds if not seed.excluded]
-    grid = _Grid(hours[0] if confirmed else 0, hours[-1], context)
-    counts = grid.count([seed.germinated_h for seed in counted])
-    # The wait for the first picture counts too: seeds may have germinated in it.
-    edges_h = np.r_[min(0, times.hours[0]), times.hours]
-    gaps_h = [
-        (edges_h[index], edges_h[index + 1])
-        for index in np.flatnonzero(np.diff(edges_h) > times.gap_h)
-    ]
-    raised = _track_flags(dish, context, confirmed) | _seed_flags(seeds, counted)
-    raised |= {
-        "gap": bool(gaps_h),
-        "seed_count_differs": design.seeds_sown not in (None, len(seeds)) and not dish.too_small,
-        "correction_unmatched": bool(unmatched),
-        "excluded": bool(design.excluded),
-    }
-    flags = [flag for flag in DISH_FLAGS if raised[flag]] + [dish.frames[-1].flaw]
-    return DishResult(
-        name=name,
-        design=design,
-        time_zero_s=zero_s,
-        interval_h=grid.step_h,
-        mm_per_px=context.size_mm / (2 * dish.rim.radius_px),
-        seeds=seeds,
-        times_h=grid.times_h,
-        counts=counts,
-        indices=compute_indices(grid.times_h, counts, len(counted)),
-        gaps_h=[(float(start_h), float(end_h)) for start_h, end_h in gaps_h],
-        flags=tuple(filter(None, flags)),
-        frames=list(dish.frames),
-    )
+class DishBuilder:
+    """Derives one dish. Its `grid` and `locator` come first, since other dishes bear on them."""
+
+    def __init__(
+        self, name: str, track: DishTrack, designs: Mapping[str, DishDesign], series: SeriesContext
+    ) -> None:
+        self._name, self._track, self._series = name, track, series
+        self._design, self._designed = designs.get(name, DishDesign()), bool(designs)
+        self._layout = next(reversed(series.captures.values())).frame.layout
+        self._zero_s, self._confirmed = self._time_zero()
+        self.locator = SeedLocator(track, series.captures, self._layout.shape)
+        frames = [one.frame for one in track.frames if one.frame <= self.locator.last_frame]
+        self.grid = Grid.following(self._hours(frames), series.step_s / HOUR_S)
+
+    def build(self, corrections: Matched) -> DishResult:
+        evidence = self._evidence()
+        candidates = self._candidates(evidence, corrections)
+        seeds = [seed for seed in candidates if not seed.rejected]
+        counted = [seed for seed in seeds if not seed.excluded]
+        # The wait for the first picture counts too: seeds may have germinated in it.
+        edges_h = [min(0, evidence.hours[0]), *evidence.hours]
+        gaps_h = [(a, b) for a, b in pairwise(edges_h) if b - a > evidence.gap_h]
+
+        countable, sown = self.locator.countable, self._design.seeds_sown
+        seed_flags = {flag for seed in counted for flag in seed.flags}
+        left_censored = sum(SeedFlag.LEFT_CENSORED in seed.flags for seed in counted)
+        raised = self._track_flags() | {
+            **{flag: of_seed in seed_flags for flag, of_seed in _FROM_SEEDS.items()},
+            DishFlag.NO_BASELINE: not evidence.baseline or _too_many(left_censored, len(counted)),
+            DishFlag.GAP: bool(gaps_h),
+            DishFlag.SEED_COUNT_DIFFERS: countable and sown not in (None, len(seeds)),
+            DishFlag.CORRECTED: len(counted) < len(candidates)
+            or not seed_flags.isdisjoint({SeedFlag.CORRECTED, SeedFlag.ADDED}),
+            DishFlag.CORRECTION_UNMATCHED: bool(corrections.unmatched),
+            DishFlag.EXCLUDED: bool(self._design.excluded),
+        }
+        flags: list[str] = [flag for flag in DishFlag if raised.get(flag)]
+        if latest_flaw := self._track.frames[-1].flaw:
+            flags.append(latest_flaw)
+
+        dish = DishResult(
+            **dict(self._design),
+            name=self._name,
+            id=evidence.dish_id,
+            seed_count=len(counted) if countable else None,
+            germinated_count=sum(seed.germinated for seed in counted) if countable else None,
+            time_zero="confirmed" if self._confirmed else "assumed",
+            time_zero_at=iso_utc(self._zero_s) if self._series.dated else None,
+            time_zero_s=self._zero_s,
+            grid=self.grid,
+            flags=tuple(flags),
+            gaps_h=gaps_h,
+            seeds=seeds,
+            candidates=candidates,
+            mm_per_px=self._layout.size_mm / (2 * self._track.rim.radius_px),
+            locator=self.locator,
+        )
+        return dish.model_copy(update={"indices": DishCounts(dish).indices})
+
+    def _candidates(self, evidence: DishEvidence, corrections: Matched) -> list[SeedResult]:
+        places, observations = self.locator.first_places, self.locator.observations
+        calls = [model_call(seen, evidence) for seen in observations]
+        at_first = sum(call.frame == self.locator.first_frame for call in calls)
+        if evidence.baseline and _too_many(at_first, len(calls)):
+            # The pictures began after germination had, so no seed can be its own control.
+            calls = [model_call(seen, replace(evidence, baseline=False)) for seen in observations]
+        return [
+            derive_seed(index + 1, place, seen, call, corrections.by_seed[index], evidence)
+            for index, (place, seen, call) in enumerate(
+                zip(places, observations, calls, strict=True)
+            )
+        ]
+
+    def _evidence(self) -> DishEvidence:
+        series, frames = self._series, list(self.locator.poses)
+        hours, gap_h = self._hours(frames), _GAP_SPACINGS * series.spacing_s / HOUR_S
+        return DishEvidence(
+            dish_id=f"{self._track.first_frame}-{self._track.frames[0].cell}",
+            frames=np.array(frames),
+            hours=hours,
+            gap_h=gap_h,
+            grid=self.grid,
+            measurer=self._measurer(),
+            card=series.card,
+            baseline=not self._single_picture and bool(hours[0] <= max(gap_h, _LATE_START_H)),
+            final=series.final,
+            recheck_h=_RECHECK_H if series.experiment.running else 0,
+        )
+
+    def _hours(self, frames: list[int]) -> np.ndarray:
+        instants_s = np.array([self._series.captures[frame].at_s for frame in frames])
+        return ((instants_s - self._zero_s) / HOUR_S).round(4)
+
+    def _measurer(self) -> SeedMeasurer:
+        rims, experiment = self.locator.rims, self._series.experiment
+        mm_per_px = self._layout.size_mm / (2 * np.array([rim.radius_px for rim in rims.values()]))
+        first = next(dish_frame for dish_frame in self._track.frames if not dish_frame.flaw)
+        return SeedMeasurer(
+            frames=np.array(list(rims)),
+            mm_per_px=mm_per_px,
+            limit_mm=RELIABLE_RADICLE_PX * abs(self._track.pose.rotation_scale) * mm_per_px[-1],
+            set_mm=experiment.radicle_mm,
+            by_length=experiment.by_length,
+            sized_frame=first.frame,
+            sizes=self._series.sizes_at(first.frame, first.cell) or [],
+        )
+
+    def _time_zero(self) -> tuple[float, bool]:
+        """The instant of water contact, and whether someone has confirmed it.
+
+        The experiment's sowing time does not speak for a dish that was loaded after the others.
+        """
+        if self._design.sown_at_s is not None:
+            return self._design.sown_at_s, True
+        series, sown_at_s = self._series, self._series.experiment.sown_at_s
+        first_s = series.captures[self._track.first_frame].at_s
+        if sown_at_s is not None and (
+            not self._loaded_late or first_s <= sown_at_s + series.spacing_s
+        ):
+            return sown_at_s, True
+        # A recording begins at sowing; a rig may have watched a dark bench for any time.
+        if series.recording and not self._track.late:
+            return next(iter(series.captures.values())).at_s, False
+        return first_s, False
+
+    @property
+    def _loaded_late(self) -> bool:
+        after_s = self._series.captures[self._track.first_frame].at_s - self._series.first_sowing_s
+        return self._track.late and after_s > _LOADED_LATE_H * HOUR_S
+
+    @property
+    def _single_picture(self) -> bool:
+        return self._series.final and len(self.locator.poses) == 1
+
+    def _track_flags(self) -> dict[DishFlag, bool]:
+        track, seeds = self._track, self._track.seed_tracker
+        captures = [self._series.captures[dish_frame.frame] for dish_frame in track.frames]
+        # Within one boot the hours between frames are right, even if the date is not.
+        one_boot = captures[0].frame.stamp.boot_id == captures[-1].frame.stamp.boot_id
+        needs_date = self._confirmed or not one_boot
+        return {
+            DishFlag.TIME_ZERO_ASSUMED: not self._confirmed,
+            DishFlag.LOADED_LATE: self._loaded_late,
+            DishFlag.SETTLING: not seeds.settled and not self._single_picture,
+            DishFlag.EXTRA_SEEDS: seeds.settled and bool(seeds.lasting_tentative),
+            DishFlag.SEEDS_TOO_SMALL: track.too_small,
+            DishFlag.DISTURBED: any(dish_frame.disturbed for dish_frame in track.frames),
+            DishFlag.MOVED: track.cell != track.name,
+            DishFlag.RENAMED: self._designed and track.frames[0].cell != track.name,
+            DishFlag.RESOWN: track.cell in self._series.resown_cells
+            and bool(track.frames[-1].flaw),
+            DishFlag.CLOCK_UNSURE: needs_date and not all(capture.sure for capture in captures),
+        }
 
 
-class _Grid:
-    """The nominal capture times after time zero, up to the dish's last good picture."""
-
-    def __init__(self, through_h: float, end_h: float, context: DishContext) -> None:
-        interval_h = context.experiment.interval_s / HOUR_S
-        self.step_h = interval_h * max(math.ceil(end_h / interval_h / _MAX_GRID_TIMES), 1)
-        # A capture that is a little late still belongs to its own slot.
-        self._slack_h = min(context.spacing_s, context.experiment.interval_s) / HOUR_S / 2
-        # Indices divide by time, so a first time of a few seconds is taken for time zero.
-        precision_h = min(1 / 60, self.step_h / 30)
-        first_h = round(through_h % self.step_h / precision_h) * precision_h or self.step_h
-        steps = max(math.ceil((end_h - self._slack_h - first_h) / self.step_h) + 1, 0)
-        self.times_h = (first_h + self.step_h * np.arange(steps)).round(9)
-
-    def count(self, onsets_h: list[float | None]) -> np.ndarray:
-        known_h = np.array([onset_h for onset_h in onsets_h if onset_h is not None])
-        steps = np.searchsorted(self.times_h[:-1], known_h - self._slack_h)
-        return np.bincount(steps, minlength=len(self.times_h))[: len(self.times_h)]
-
-
-def _measurer(dish: DishTrack, good: list[DishFrame], context: DishContext) -> SeedMeasurer:
-    radii_px = np.array([(dish_frame.rim or dish.rim).radius_px for dish_frame in good])
-    mm_per_px = context.size_mm / (2 * radii_px)
-    return SeedMeasurer(
-        frames=np.array([dish_frame.frame for dish_frame in good]),
-        mm_per_px=mm_per_px,
-        limit_mm=RELIABLE_RADICLE_PX * abs(dish.pose.rotation_scale) * mm_per_px[-1],
-        set_mm=context.experiment.radicle_mm,
-        by_length=context.experiment.by_length,
-        sized_frame=good[0].frame,
-        sizes=context.sizes_at(good[0].frame, good[0].cell) or [],
-    )
-
-
-def _time_zero(dish: DishTrack, design: DishDesign, context: DishContext) -> tuple[float, bool]:
-    """The instant of water contact, and whether someone has confirmed it.
-
-    The experiment's sowing time does not speak for a dish that was loaded after the others.
-    """
-    if design.sown_at_s is not None:
-        return design.sown_at_s, True
-    first_s = context.captures[dish.first_frame].at_s
-    if context.experiment.sown_at_s is not None and (
-        not _loaded_late(dish, context)
-        or first_s <= context.experiment.sown_at_s + context.spacing_s
-    ):
-        return context.experiment.sown_at_s, True
-    # A recording begins at sowing; a rig may have watched a dark bench for any time.
-    from_start = context.recording and not dish.late
-    return next(iter(context.captures.values())).at_s if from_start else first_s, False
-
-
-def _loaded_late(dish: DishTrack, context: DishContext) -> bool:
-    """Not just missed in one frame, as when a hand was still in view."""
-    return (
-        dish.late
-        and context.captures[dish.first_frame].at_s > context.first_sowing_s + 1.1 * HOUR_S
-    )
-
-
-def _track_flags(dish: DishTrack, context: DishContext, confirmed: bool) -> dict[str, bool]:
-    captures = [context.captures[dish_frame.frame] for dish_frame in dish.frames]
-    # Within one boot the hours between frames are right, even if the date is not.
-    one_boot = captures[0].frame.stamp.boot_id == captures[-1].frame.stamp.boot_id
-    return {
-        "time_zero_assumed": not confirmed,
-        "loaded_late": _loaded_late(dish, context),
-        "settling": not dish.seed_tracker.settled,
-        "extra_seeds": dish.seed_tracker.settled and bool(dish.seed_tracker.lasting_tentative),
-        "seeds_too_small": dish.too_small,
-        "disturbed": any(dish_frame.disturbed for dish_frame in dish.frames),
-        "moved": dish.cell != dish.name,
-        "resown": dish.cell in context.resown_cells and bool(dish.frames[-1].flaw),
-        "clock_unsure": (confirmed or not one_boot) and not all(c.sure for c in captures),
-    }
-
-
-def _seed_flags(seeds: list[SeedResult], counted: list[SeedResult]) -> dict[str, bool]:
-    flags = {flag for seed in counted for flag in seed.flags}
-    return {
-        "provisional": "provisional" in flags,
-        "left_censored": "left_censored" in flags,
-        "wide_interval": "wide_interval" in flags,
-        "no_length": "no_length" in flags,
-        "lost_seeds": "lost" in flags,
-        "corrected": len(counted) < len(seeds) or bool(flags & {"corrected", "added"}),
-    }
+def _too_many(germinated_at_first: int, seeds: int) -> bool:
+    """Whether so many seeds have germinated in the first picture that it must have been late."""
+    least = max(_LATE_START_SHARE * seeds, min(_LATE_START_SEEDS, seeds), 1)
+    return germinated_at_first >= least

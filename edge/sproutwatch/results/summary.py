@@ -1,45 +1,86 @@
-"""What `summary.json` holds. Every table and figure can be made again from it, off the rig."""
+"""The one model of an experiment's results, which `summary.json` holds.
 
+Tables, statistics, the report, the page and MQTT all read it. `model.py` adds the evidence, which
+stays on the rig.
+"""
+
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Final, Literal
+from typing import Final, Literal
 
-import numpy as np
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AwareDatetime,
+    BaseModel,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
 
+from sproutwatch.design import DishDesign
 from sproutwatch.errors import SproutwatchError
+from sproutwatch.flags import DishFlag
 from sproutwatch.germination.caveats import Caveat
 from sproutwatch.germination.contrasts import Mean
 from sproutwatch.germination.survival import SeedOnset
 from sproutwatch.germination.treatments import Comparison
-from sproutwatch.results.model import DISH_FLAGS, FLAWS
+from sproutwatch.results.grid import Grid
 
 SCHEMA: Final = 1
-FLAG_TEXTS = {
-    **DISH_FLAGS,
-    **{flaw: f"the latest frame gave no evidence: {text}" for flaw, text in FLAWS.items()},
-    "not_found": "the design names this dish, but it has not been found in the pictures",
-    "ended_early": "the dish's pictures end before the end time that was asked for",
-    "germinated_later": "more seeds germinated after the last count, and are not counted",
+# The fields that have another name in JSON.
+_JSON_NAMES = {
+    "schema_number": "schema",
+    "experiment_id": "experiment",
+    "capture_count": "captures",
+    "all_dishes": "dishes",
+    "number": "seed",
 }
-VIGOUR = (
-    *("length_mm", "width_mm", "radicle_mm"),
-    *("growth_mm_per_h", "last_short_h", "reached_length_h"),
-)
-_MAX_GRID_TIMES = 25_000
+_DISH_JSON_NAMES = {
+    "name": "dish",
+    "seeds": "onsets",
+    "seed_count": "seeds",
+    "germinated_count": "germinated",
+}
 
 
 class _Part(BaseModel):
     # Unknown keys pass, so that a laptop reads a newer rig's summary of the same schema.
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(
+        frozen=True,
+        allow_inf_nan=False,
+        defer_build=True,
+        alias_generator=lambda name: _JSON_NAMES.get(name, name),
+        validate_by_name=True,
+        validate_by_alias=False,
+    )
 
 
-class SeedSummary(_Part):
-    """Hours count from the dish's time zero. `counted_h` is the onset on the dish's grid.
+class Vigour(_Part):
+    """A seed's size at sowing, and its radicle's latest length, which is null once unreliable.
 
-    Length and width are at sowing. `radicle_mm` is the latest length, and null once unreliable.
+    The radicle reached the set length after `last_short_h` and by `reached_length_h`.
     """
 
-    seed: int
+    length_mm: float | None = None
+    width_mm: float | None = None
+    radicle_mm: float | None = None
+    growth_mm_per_h: float | None = None
+    last_short_h: float | None = None
+    reached_length_h: float | None = None
+
+
+VIGOUR = tuple(Vigour.model_fields)
+
+
+class SeedSummary(Vigour):
+    """One seed, first seen at `x`, `y`. Hours count from the dish's time zero.
+
+    `counted_h` is the count that finds it germinated. `excluded` is any reason to leave it out.
+    """
+
+    number: int
+    id: str = ""
     x: float
     y: float
     last_ungerminated_h: float | None
@@ -48,12 +89,10 @@ class SeedSummary(_Part):
     confidence: float | None = None
     flags: tuple[str, ...] = ()
     excluded: str = ""
-    length_mm: float | None = None
-    width_mm: float | None = None
-    radicle_mm: float | None = None
-    growth_mm_per_h: float | None = None
-    last_short_h: float | None = None
-    reached_length_h: float | None = None
+
+    @property
+    def germinated(self) -> bool:
+        return self.germinated_h is not None
 
     @model_validator(mode="after")
     def _is_an_interval(self) -> "SeedSummary":
@@ -61,53 +100,43 @@ class SeedSummary(_Part):
         return self
 
 
-class Grid(_Part):
-    """`steps` nominal capture times, `every_h` apart, the first at `first_h`."""
+class DishSummary(DishDesign, _Part):
+    """One dish, with its design. Its name is a label, which may change; its id does not.
 
-    first_h: Annotated[float, Field(ge=1e-9, le=1e6)]
-    every_h: Annotated[float, Field(ge=1e-6, le=1e6)]
-    steps: Annotated[int, Field(ge=0, le=_MAX_GRID_TIMES)]
+    Counts are of the seeds found, less exclusions, or null for no count. Indices are in hours.
+    """
 
-    @property
-    def times_h(self) -> np.ndarray:
-        return (self.first_h + self.every_h * np.arange(self.steps)).round(9)
+    model_config = ConfigDict(alias_generator=lambda name: _DISH_JSON_NAMES.get(name, name))
 
-    @property
-    def end_h(self) -> float:
-        return round(self.first_h + self.every_h * (self.steps - 1), 9) if self.steps else 0.0
-
-
-class DishSummary(_Part):
-    """`seeds` are those found, less exclusions, and null with no count. Indices are in hours."""
-
-    dish: str
-    species: str = ""
-    lot: str = ""
-    treatment: str = ""
-    replicate: str = ""
-    seeds_sown: int | None = None
-    excluded: str = ""
-    seeds: int | None
-    germinated: int | None
+    name: str
+    id: str = ""
+    seed_count: int | None
+    germinated_count: int | None
     time_zero: Literal["assumed", "confirmed"] | None
     time_zero_at: str | None = None
+    sown_at_s: float | None = Field(default=None, exclude=True)
     grid: Grid
     flags: tuple[str, ...] = ()
     gaps_h: list[tuple[float, float]] = []
     indices: dict[str, float | list[float] | None] = {}
-    onsets: list[SeedSummary] = []
+    seeds: Sequence[SeedSummary] = []
 
     @property
-    def counted_onsets(self) -> list[SeedSummary]:
-        return [seed for seed in self.onsets if not seed.excluded]
+    def counted_seeds(self) -> Sequence[SeedSummary]:
+        return [seed for seed in self.seeds if not seed.excluded]
 
     @property
     def seeds_found(self) -> int | None:
-        return None if self.seeds is None else len(self.onsets)
+        return None if self.seed_count is None else len(self.seeds)
+
+    @property
+    def timed(self) -> bool:
+        """Whether the pictures tell when the seeds germinated, and not only how many did."""
+        return DishFlag.NO_BASELINE not in self.flags
 
     @model_validator(mode="after")
     def _lists_its_seeds(self) -> "DishSummary":
-        if (self.seeds or 0) != len(self.counted_onsets):
+        if (self.seed_count or 0) != len(self.counted_seeds):
             raise ValueError("`seeds` is not the number of seeds listed")
         return self
 
@@ -120,7 +149,7 @@ class TreatmentMeans(_Part):
 
 
 class SummaryStatistics(_Part):
-    """Curves are left out: they follow from the seeds' intervals."""
+    """The statistics per treatment. Curves are left out: they follow from the seeds' intervals."""
 
     every_h: float | None
     until_h: float | None
@@ -130,23 +159,26 @@ class SummaryStatistics(_Part):
 
 
 class Summary(_Part):
-    """One experiment from its start. Instants are UTC, and null where frames have no dates."""
+    """One experiment from its start. Instants are UTC, and null where frames have no dates.
 
-    schema_number: Literal[1] = Field(alias="schema")
+    Its dishes include those that only the design knows.
+    """
+
+    schema_number: Literal[1]
     rig: str
-    experiment: str
+    experiment_id: str
     name: str
     running: bool
     revision: int
     run: int
     made_at: AwareDatetime
-    captures: int
+    capture_count: int
     usual_spacing_h: float | None
     last_capture_at: str | None
     models: tuple[str, ...]
     software: tuple[str, ...]
     notes: list[Caveat]
-    dishes: list[DishSummary]
+    all_dishes: list[DishSummary]
     statistics: SummaryStatistics | None
     set_length_mm: float = 2.0
     by_length: bool = False
@@ -154,6 +186,10 @@ class Summary(_Part):
     @property
     def criterion(self) -> str:
         return f"radicle of {self.set_length_mm:g} mm" if self.by_length else "visible radicle"
+
+    @property
+    def title(self) -> str:
+        return self.name or self.experiment_id
 
     @property
     def status(self) -> str:
@@ -166,16 +202,16 @@ class Summary(_Part):
     @property
     def progress(self) -> tuple[int, int]:
         """Greater for the later of two summaries of one experiment, whatever the rig's clock."""
-        return self.revision, self.captures
+        return self.revision, self.capture_count
 
     def to_json(self) -> bytes:
-        """Keys at their default are left out, which spares a third of the size."""
-        return self.model_dump_json(by_alias=True, exclude_defaults=True).encode()
+        """The summary without evidence, and without the keys that are at their default."""
+        return TypeAdapter(Summary).dump_json(self, by_alias=True, exclude_defaults=True)
 
 
 def parse_summary(content: bytes, source: str) -> Summary:
     try:
-        return Summary.model_validate_json(content)
+        return Summary.model_validate_json(content, by_alias=True, by_name=False)
     except ValidationError as error:
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"]))

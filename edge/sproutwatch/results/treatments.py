@@ -3,29 +3,41 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from sproutwatch.design import FACTORS
+from sproutwatch.flags import DishFlag
 from sproutwatch.germination.caveats import Caveat
+from sproutwatch.germination.counting import CountSchedule
 from sproutwatch.germination.replicates import DishOnsets
 from sproutwatch.germination.survival import SeedOnset
 from sproutwatch.germination.treatments import Statistics, summarise_treatments
-from sproutwatch.results.schedule import CountSchedule
-from sproutwatch.results.summary import DishSummary, Grid, Summary
+from sproutwatch.results.schedule import DishCounts
+from sproutwatch.results.summary import DishSummary, Summary
 from sproutwatch.util.times import UNIT_H
 
-FACTORS = ("species", "lot", "treatment")
-_ON_TIME_STEPS = 0.1
 _MAX_NAMED = 12
+# The caveats that list dishes, rigs or experiments.
+_OPENINGS: dict[str, str] = {
+    "excluded": "Excluded",
+    "no_design": "Left out, having no design",
+    DishFlag.TIME_ZERO_ASSUMED: "Time zero is assumed, not a confirmed water contact, for",
+    DishFlag.CLOCK_UNSURE: "The hours rest on an unsynchronised clock for",
+    DishFlag.SEED_COUNT_DIFFERS: "The seeds found are not the number sown in",
+    "rig_unknown": "Taken to be from one rig, as they name none",
+    "rigs_pooled": "Differences are within rigs, but means and curves pool them",
+    "so_far": "Values are so far; still running",
+}
 
 
-def telling_factors(dishes: Sequence[DishSummary]) -> list[str]:
+def differing_factors(dishes: Sequence[DishSummary]) -> list[str]:
     """The factors that differ: two species under one treatment are not replicates."""
-    stated = [d for d in dishes if not d.excluded and d.seeds and group_name(d, FACTORS)]
+    stated = [d for d in dishes if not d.excluded and d.seed_count and group_name(d, FACTORS)]
     values = {factor: {getattr(dish, factor) for dish in stated} for factor in FACTORS}
     varying = [factor for factor in FACTORS if len(values[factor]) > 1]
     return varying or [factor for factor in FACTORS if any(values[factor])][-1:]
 
 
 def group_name(dish: DishSummary, factors: Sequence[str]) -> str:
-    """Empty for a dish of which the design says nothing."""
+    """The name of a dish's treatment. It is empty for a dish of which the design says nothing."""
     levels = {factor: getattr(dish, factor) for factor in factors}
     if not any(getattr(dish, factor) for factor in FACTORS):
         return ""
@@ -33,75 +45,61 @@ def group_name(dish: DishSummary, factors: Sequence[str]) -> str:
 
 
 def treatment_statistics(
-    summaries: Sequence[Summary], schedule: CountSchedule | None = None, by: Sequence[str] = ()
+    summaries: Sequence[Summary], schedule: CountSchedule, factors: Sequence[str]
 ) -> Statistics | None:
-    """None where no design tells which dishes belong together."""
-    schedule = schedule or CountSchedule()
-    every = [(summary, dish) for summary in summaries for dish in summary.dishes]
-    factors = by or telling_factors([dish for _, dish in every])
-    used = [(s, d) for s, d in every if group_name(d, factors) and not d.excluded]
-    if not used:
+    """The statistics per treatment, or None where no design tells which dishes belong together."""
+    onsets = [
+        _onsets(summary, DishCounts(dish, schedule), group)
+        for summary in summaries
+        for dish in summary.all_dishes
+        if (group := group_name(dish, factors)) and not dish.excluded
+    ]
+    if not onsets:
         return None
-    onsets = [_onsets(summary, dish, group_name(dish, factors)) for summary, dish in used]
-    statistics = summarise_treatments(
-        onsets, schedule.every_h, schedule.until_h, UNIT_H[schedule.unit]
-    )
+    statistics = summarise_treatments(onsets, index_unit_h=UNIT_H[schedule.unit])
     return replace(statistics, caveats=[*statistics.caveats, *_caveats(summaries, factors)])
 
 
-def _onsets(summary: Summary, dish: DishSummary, group: str) -> DishOnsets:
-    grid = dish.grid
+def _onsets(summary: Summary, counts: DishCounts, group: str) -> DishOnsets:
+    dish, grid = counts.dish, counts.dish.grid
     seeds = tuple(
-        SeedOnset(_nominal_h(seed.last_ungerminated_h, grid), _nominal_h(seed.germinated_h, grid))
-        for seed in dish.counted_onsets
+        SeedOnset(grid.nominal_h(seed.last_ungerminated_h), grid.nominal_h(seed.germinated_h))
+        for seed in dish.counted_seeds
     )
-    where = summary.rig, summary.model
-    return DishOnsets(dish.dish, group, *where, grid.every_h, grid.end_h, seeds, summary.experiment)
-
-
-def _nominal_h(hour: float | None, grid: Grid) -> float | None:
-    """A capture that is some seconds late must not move its seeds into the next count."""
-    if hour is None:
-        return None
-    steps = (hour - grid.first_h) / grid.every_h
-    on_time = abs(steps - round(steps)) <= _ON_TIME_STEPS
-    return round(grid.first_h + round(steps) * grid.every_h, 9) if on_time else hour
+    return DishOnsets(
+        name=dish.name,
+        treatment=group,
+        rig=summary.rig,
+        model=summary.model,
+        interval_h=counts.every_h or grid.every_h,
+        end_h=grid.end_h,
+        seeds=seeds,
+        experiment=summary.experiment_id,
+        counts=counts.series,
+    )
 
 
 def _caveats(summaries: Sequence[Summary], factors: Sequence[str]) -> Iterator[Caveat]:
-    named = [
-        (f"{d.dish} of {s.name or s.experiment}" if len(summaries) > 1 else d.dish, s, d)
-        for s in summaries
-        for d in s.dishes
-    ]
-    kept = [(name, s, d) for name, s, d in named if not d.excluded]
-    used = [(name, s, d) for name, s, d in kept if group_name(d, factors)]
-    rigs = sorted({summary.rig or "unnamed" for _, summary, _ in used})
-    found = {
-        ("excluded", "Excluded"): [f"{n} ({d.excluded})" for n, _, d in named if d.excluded],
-        ("no_design", "Left out, having no design"): [
-            name for name, _, dish in kept if not group_name(dish, factors)
-        ],
-        ("time_zero_assumed", "Time zero is assumed, not a confirmed water contact, for"): [
-            name for name, _, dish in used if dish.time_zero == "assumed"
-        ],
-        ("clock_unsure", "The hours rest on an unsynchronised clock for"): [
-            name for name, _, dish in used if "clock_unsure" in dish.flags
-        ],
-        ("seed_count_differs", "The seeds found are not the number sown in"): [
-            name for name, _, dish in used if "seed_count_differs" in dish.flags
-        ],
-        ("rig_unknown", "Taken to be from one rig, as they name none"): [
-            s.name or s.experiment for s in summaries if not s.rig and len(summaries) > 1
-        ],
-        ("rigs_pooled", "Differences are within rigs, but means and curves pool them"): (
-            rigs if len(rigs) > 1 else []
-        ),
-        ("so_far", "Values are so far; still running"): list(
-            {s.name or s.experiment: None for _, s, _ in used if s.running}
-        ),
-    }
-    for (code, opening), names in found.items():
+    found: dict[str, dict[str, None]] = {code: {} for code in _OPENINGS}
+    several = len(summaries) > 1
+    for summary in summaries:
+        for dish in summary.all_dishes:
+            name = f"{dish.name} of {summary.title}" if several else dish.name
+            if dish.excluded:
+                found["excluded"][f"{name} ({dish.excluded})"] = None
+            elif not group_name(dish, factors):
+                found["no_design"][name] = None
+            else:
+                for flag in found.keys() & dish.flags:
+                    found[flag][name] = None
+                found["rigs_pooled"][summary.rig or "unnamed"] = None
+                if summary.running:
+                    found["so_far"][summary.title] = None
+        if several and not summary.rig:
+            found["rig_unknown"][summary.title] = None
+    if len(found["rigs_pooled"]) < 2:
+        del found["rigs_pooled"]
+    for code, names in found.items():
         more = f" and {len(names) - _MAX_NAMED} more" if len(names) > _MAX_NAMED else ""
-        if names:
-            yield Caveat(code, f"{opening}: {', '.join(names[:_MAX_NAMED])}{more}.")
+        if listed := ", ".join(list(names)[:_MAX_NAMED]):
+            yield Caveat(str(code), f"{_OPENINGS[code]}: {listed}{more}.")

@@ -6,7 +6,8 @@ from sproutwatch.results.timeline import date_stamps
 from sproutwatch.store.database import Store
 from sproutwatch.store.detections import last_analysed_frame
 from sproutwatch.store.experiments import list_experiments
-from sproutwatch.store.frames import Frame, list_frames
+from sproutwatch.store.frames import Frame, list_frames, mark_pruned
+from sproutwatch.store.state import Folder
 
 
 def prunable_frames(
@@ -17,7 +18,7 @@ def prunable_frames(
     Never those of a running experiment or not yet analysed, nor an experiment's last, which its
     report shows. A picture is old only if a synchronised clock says so of it or of a later one.
     """
-    if store.setting("recording"):
+    if Folder.read(store).recording:
         raise SproutwatchError(
             f"{store.folder} points at your own pictures, and never deletes them"
         )
@@ -47,4 +48,4 @@ def prune(store: Store, frames: list[Frame]) -> None:
         (store.folder / frame.path).unlink(missing_ok=True)
     with store.transaction():
         for frame in frames:
-            store.execute("UPDATE frames SET pruned = 1 WHERE id = ?", frame.id)
+            mark_pruned(store, frame)

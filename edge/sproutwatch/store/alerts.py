@@ -2,40 +2,38 @@
 
 from typing import NamedTuple
 
+from sproutwatch.flags import AlertKind
 from sproutwatch.store.database import Store
+
+# The message of each kind that is open.
+Alerts = dict[AlertKind, str]
 
 
 class Alert(NamedTuple):
     id: int
     source: str
-    kind: str
+    kind: AlertKind
     message: str
     opened_s: float
-    closed_s: float | None
+    closed_s: float | None = None
 
 
 def open_alerts(store: Store) -> list[Alert]:
-    return [
-        Alert(*row) for row in store.rows("SELECT * FROM alerts WHERE closed_s IS NULL ORDER BY id")
-    ]
+    return store.records(Alert, "SELECT * FROM alerts WHERE closed_s IS NULL ORDER BY id")
 
 
-def set_alerts(store: Store, source: str, messages: dict[str, str], now_s: float) -> list[Alert]:
-    """Make `messages`, by kind, the open alerts of `source`. Returns those opened or closed."""
+def set_alerts(store: Store, source: str, messages: Alerts, now_s: float) -> list[Alert]:
+    """Make `messages` the open alerts of `source`. Returns those opened or closed."""
     changed = []
     with store.transaction():
-        before = {alert.kind: alert for alert in open_alerts(store) if alert.source == source}
-        for kind, alert in before.items():
-            if kind not in messages:
-                store.execute("UPDATE alerts SET closed_s = ? WHERE id = ?", now_s, alert.id)
+        before = open_alerts(store)
+        for alert in (alert for alert in before if alert.source == source):
+            if alert.kind not in messages:
                 changed.append(alert._replace(closed_s=now_s))
-            elif messages[kind] != alert.message:
-                store.execute(
-                    "UPDATE alerts SET message = ? WHERE id = ?", messages[kind], alert.id
-                )
-        for kind in sorted(messages.keys() - before.keys()):
-            row = (source, kind, messages[kind], now_s, None)
-            changed.append(
-                Alert(store.execute("INSERT INTO alerts VALUES (NULL,?,?,?,?,?)", *row), *row)
-            )
+                store.execute("UPDATE alerts SET closed_s = ? WHERE id = ?", now_s, alert.id)
+            elif (message := messages[alert.kind]) != alert.message:
+                store.execute("UPDATE alerts SET message = ? WHERE id = ?", message, alert.id)
+        for kind in sorted(messages.keys() - {alert.kind for alert in before}):
+            row = {"source": source, "kind": kind, "message": messages[kind], "opened_s": now_s}
+            changed.append(Alert(store.insert("alerts", row), source, kind, messages[kind], now_s))
     return changed

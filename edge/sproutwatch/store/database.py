@@ -3,28 +3,35 @@
 import json
 import sqlite3
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Hashable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
+from pydantic import TypeAdapter
 from sqlite_utils import Database
 
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.store.schema import migrations
 
 DATABASE_NAME = "sproutwatch.db"
+# A copy holds the read lock, which keeps writers waiting, for only this many pages at a time.
+_COPY_PAGES = 256
+_Record = TypeVar("_Record")
+
+sqlite3.register_converter("JSON", json.loads)
 
 
 class Store:
-    """Safe to share between threads, and to open from several processes.
+    """An open data folder, safe to share between threads and to open from several processes.
 
     It keeps SQLite's rollback journal rather than a write-ahead log: commands write while the
     daemon does, and with several writers the log had a corruption race before SQLite 3.51.3.
     """
 
-    def __init__(self, folder: Path, create: bool = False) -> None:
-        self.folder, self.path = folder, folder / DATABASE_NAME
+    def __init__(self, folder: Path, create: bool = False, name: str = DATABASE_NAME) -> None:
+        self.folder, self.path = folder, folder / name
         if create:
             folder.mkdir(parents=True, exist_ok=True)
         elif not self.path.is_file():
@@ -32,7 +39,11 @@ class Store:
         self._lock = threading.RLock()
         try:
             connection = sqlite3.connect(
-                self.path, 60, isolation_level=None, check_same_thread=False
+                self.path,
+                timeout=60,
+                isolation_level=None,
+                check_same_thread=False,
+                detect_types=sqlite3.PARSE_DECLTYPES,
             )
             self._db = Database(connection)
             # EXTRA also syncs the folder, without which a power cut can undo the last commit.
@@ -58,9 +69,16 @@ class Store:
                 connection.rollback()
                 raise
 
-    def rows(self, sql: str, *values: Any) -> list[tuple]:
+    def rows(self, sql: str, *values: Any) -> list[sqlite3.Row]:
         with self._lock:
-            return self._db.conn.execute(sql, values).fetchall()
+            cursor = self._db.conn.execute(sql, values)
+            cursor.row_factory = sqlite3.Row
+            return cursor.fetchall()
+
+    def records(self, kind: type[_Record], sql: str, *values: Any) -> list[_Record]:
+        """The rows as instances of `kind`, whose fields are named like the columns."""
+        validate = _adapter(cast(Hashable, kind)).validate_python
+        return [validate(dict(row)) for row in self.rows(sql, *values)]
 
     def value(self, sql: str, *values: Any) -> Any:
         rows = self.rows(sql, *values)
@@ -71,24 +89,26 @@ class Store:
         with self.transaction():
             return self._db.conn.execute(sql, values).lastrowid or 0
 
-    def insert(self, table: str, rows: Sequence[Sequence[Any]], replace: bool = False) -> None:
-        """Insert whole rows, with their values in the order of the table's columns."""
-        if rows:
-            verb, marks = "REPLACE" if replace else "INSERT", ",".join("?" * len(rows[0]))
-            with self.transaction():
-                self._db.conn.executemany(f"{verb} INTO {table} VALUES ({marks})", rows)
-
-    def setting(self, key: str, default: Any = None) -> Any:
-        text = self.value("SELECT value FROM settings WHERE key = ?", key)
-        return default if text is None else json.loads(text)
-
-    def set_setting(self, key: str, value: Any) -> None:
-        self.insert("settings", [(key, json.dumps(value))], replace=True)
+    def insert(self, table: str, row: Mapping[str, Any], replace: bool = False) -> int:
+        """Insert a row by column name, and return its id. Lists and dicts are stored as JSON."""
+        verb, marks = "REPLACE" if replace else "INSERT", ", ".join("?" * len(row))
+        values = [json.dumps(v) if isinstance(v, list | tuple | dict) else v for v in row.values()]
+        return self.execute(f"{verb} INTO {table} ({', '.join(row)}) VALUES ({marks})", *values)
 
     def copy_to(self, path: Path) -> None:
-        """A consistent copy, even while the daemon writes."""
-        with self._lock:
-            self._db.conn.execute("VACUUM INTO ?", [str(path)])
+        """Make a consistent copy, even while the daemon writes. The caller syncs the file."""
+        with self._lock, closing(sqlite3.connect(path)) as copy:
+            copy.execute("PRAGMA synchronous = OFF")
+            self._db.conn.backup(copy, pages=_COPY_PAGES)
+
+    def damage(self) -> str | None:
+        """What SQLite finds wrong with the file, if anything."""
+        verdict = self.value("PRAGMA quick_check")
+        return None if verdict == "ok" else verdict
+
+    def outside_version(self) -> int:
+        """A number that changes whenever another connection commits."""
+        return self.value("PRAGMA data_version")
 
     def close(self) -> None:
         with self._lock:
@@ -103,3 +123,8 @@ class Store:
             raise SproutwatchError(
                 f"{self.path} was written by a newer Sproutwatch; upgrade this one"
             )
+
+
+@cache
+def _adapter(kind: Any) -> TypeAdapter:
+    return TypeAdapter(kind)

@@ -3,37 +3,31 @@
 Every edit raises the experiment's revision, by which the daemon knows to publish it again.
 """
 
-from collections.abc import Iterable
-from dataclasses import astuple, replace
+from collections.abc import Iterable, Mapping
 from typing import Any
 
+from sproutwatch.design import DishDesign
 from sproutwatch.errors import SproutwatchError
-from sproutwatch.experiment import Correction, DishDesign, Experiment
+from sproutwatch.experiment import Correction, Experiment
 from sproutwatch.store.database import Store
 
 
 def add_experiment(store: Store, experiment: Experiment) -> None:
-    store.insert("experiments", [(*astuple(experiment), None)])
+    store.insert("experiments", vars(experiment))
 
 
 def list_experiments(store: Store) -> list[Experiment]:
-    """Oldest first. Only the last can be running."""
-    return [_experiment(row) for row in store.rows("SELECT * FROM experiments ORDER BY position")]
+    """All experiments, oldest first. Only the last can be running."""
+    return store.records(Experiment, "SELECT * FROM experiments ORDER BY position")
 
 
 def latest_experiment(store: Store) -> Experiment | None:
-    rows = store.rows("SELECT * FROM experiments ORDER BY position DESC LIMIT 1")
-    return _experiment(rows[0]) if rows else None
-
-
-def _experiment(row: tuple) -> Experiment:
-    """SQLite gives 0 and 1 for booleans, and the page would print the 0."""
-    stored = Experiment(*row[:-1])
-    return replace(stored, automatic=bool(stored.automatic), by_length=bool(stored.by_length))
+    found = store.records(Experiment, "SELECT * FROM experiments ORDER BY position DESC LIMIT 1")
+    return found[0] if found else None
 
 
 def find_experiment(store: Store, key: str | None = None) -> Experiment:
-    """By id or name; with no key, the latest."""
+    """The experiment of this id or name; with no key, the latest."""
     experiments = list_experiments(store)
     if not experiments:
         raise SproutwatchError(f"{store.folder} holds no experiment yet")
@@ -47,20 +41,23 @@ def find_experiment(store: Store, key: str | None = None) -> Experiment:
 
 
 def update_experiment(store: Store, experiment_id: str, **changes: Any) -> None:
-    """The keywords are fields of `Experiment`."""
+    """Change an experiment and raise its revision. The keywords are fields of `Experiment`."""
     assignments = "".join(f"{column} = ?, " for column in changes)
     sql = f"UPDATE experiments SET {assignments} revision = revision + 1 WHERE id = ?"
     store.execute(sql, *changes.values(), experiment_id)
 
 
 def read_designs(store: Store, experiment_id: str) -> dict[str, DishDesign]:
+    """The designs, by the dish's name."""
     rows = store.rows("SELECT * FROM designs WHERE experiment = ?", experiment_id)
-    return {row[1]: DishDesign(*row[1:]) for row in rows}
+    return {row["dish"]: DishDesign.model_validate(dict(row)) for row in rows}
 
 
-def write_designs(store: Store, experiment_id: str, designs: Iterable[DishDesign]) -> None:
+def write_designs(store: Store, experiment_id: str, designs: Mapping[str, DishDesign]) -> None:
     with store.transaction():
-        store.insert("designs", [(experiment_id, *astuple(d)) for d in designs], replace=True)
+        for dish, design in designs.items():
+            row = {"experiment": experiment_id, "dish": dish, **design.model_dump()}
+            store.insert("designs", row, replace=True)
         update_experiment(store, experiment_id)
 
 
@@ -73,18 +70,15 @@ def remove_designs(store: Store, experiment_id: str, dishes: Iterable[str]) -> N
 
 
 def read_corrections(store: Store, experiment_id: str) -> list[Correction]:
-    """Those in force, oldest first."""
-    sql = """SELECT dish, x, y, kind, frame, reason, id FROM corrections
-        WHERE experiment = ? AND NOT undone ORDER BY id"""
-    return [Correction(*row) for row in store.rows(sql, experiment_id)]
+    """The corrections that have not been undone, oldest first."""
+    sql = "SELECT * FROM corrections WHERE experiment = ? AND NOT undone ORDER BY id"
+    return store.records(Correction, sql, experiment_id)
 
 
 def add_correction(store: Store, experiment_id: str, correction: Correction) -> int:
-    sql = """INSERT INTO corrections (experiment, dish, x, y, kind, frame, reason)
-        VALUES (?, ?, ?, ?, ?, ?, ?)"""
     with store.transaction():
         update_experiment(store, experiment_id)
-        return store.execute(sql, experiment_id, *astuple(correction)[:-1])
+        return store.insert("corrections", {"experiment": experiment_id, **vars(correction)})
 
 
 def undo_correction(store: Store, experiment_id: str, correction_id: int) -> None:

@@ -2,18 +2,27 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from sqlite3 import Row
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from sproutwatch.errors import SproutwatchError
+from sproutwatch.experiment import Layout
 from sproutwatch.store.database import Store
 from sproutwatch.util.times import Stamp
+
+LAYOUT = TypeAdapter(Layout)
+# A day's worth at the usual interval.
+_RECENT_FRAMES = 48
 
 
 @dataclass(frozen=True, slots=True)
 class Frame:
-    """`id` is the order of capture, which the clock may not be. `path` may be the store's own.
+    """One picture. `id` is the order of capture, which the clock may not be.
 
+    `path` is relative to the data folder, unless the picture lies elsewhere.
     `late_s` is how long after its slot it was taken. Frames of one `series` show the same bench.
     """
 
@@ -26,12 +35,13 @@ class Frame:
     series: str = ""
     camera: dict[str, Any] = field(default_factory=dict)
     pruned: bool = False
+    layout: Layout = Layout()  # noqa: RUF009 (it is frozen)
 
 
 def add_frame(store: Store, frame: Frame) -> None:
-    head = (frame.id, frame.path, frame.sha256, frame.size_bytes, *frame.stamp)
-    tail = (frame.late_s, frame.series, json.dumps(frame.camera), frame.pruned)
-    store.insert("frames", [(*head, *tail)])
+    row = asdict(frame) | frame.stamp._asdict()
+    del row["stamp"]
+    store.insert("frames", row)
 
 
 def list_frames(
@@ -66,18 +76,36 @@ def checksum(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
+def mark_pruned(store: Store, frame: Frame) -> None:
+    store.execute("UPDATE frames SET pruned = 1 WHERE id = ?", frame.id)
+
+
+def mark_kept(store: Store, frame: Frame, path: str) -> None:
+    """Record that the picture is at `path`, as it is in a backup."""
+    store.execute("UPDATE frames SET pruned = 0, path = ? WHERE id = ?", path, frame.id)
+
+
+def usual_frame_bytes(store: Store) -> float | None:
+    sql = "SELECT avg(size_bytes) FROM (SELECT size_bytes FROM frames ORDER BY id DESC LIMIT ?)"
+    return store.value(sql, _RECENT_FRAMES)
+
+
 def add_gap(store: Store, wall_s: float, cause: str) -> None:
-    store.insert("gaps", [(next_frame_id(store) - 1, wall_s, cause)])
+    row = {"after_frame": next_frame_id(store) - 1, "wall_s": wall_s, "cause": cause}
+    store.insert("gaps", row)
 
 
-def list_gaps(store: Store, first: int, last: int | None) -> list[tuple[int, float, str]]:
-    """Failed captures between these frames: the frame before, the time and the cause."""
+def list_gaps(store: Store, first: int, last: int | None) -> list[tuple[float, str]]:
+    """The time and the cause of each capture that failed between these frames."""
     sql = "SELECT * FROM gaps WHERE after_frame >= ? AND after_frame < coalesce(?, after_frame + 1)"
-    return store.rows(sql, first, last)
+    return [(row["wall_s"], row["cause"]) for row in store.rows(sql, first, last)]
 
 
-def _frame(row: tuple) -> Frame:
-    stamp = Stamp(row[4], row[5], row[6], bool(row[7]))
+def _frame(row: Row) -> Frame:
     return Frame(
-        row[0], row[1], row[2], row[3], stamp, row[8], row[9], json.loads(row[10]), bool(row[11])
+        **{name: row[name] for name in ("id", "path", "sha256", "size_bytes", "late_s", "series")},
+        stamp=Stamp(row["wall_s"], row["monotonic_s"], row["boot_id"], bool(row["synced"])),
+        camera=json.loads(row["camera"]),
+        pruned=bool(row["pruned"]),
+        layout=LAYOUT.validate_json(row["layout"]),
     )

@@ -15,19 +15,19 @@ class Message(NamedTuple):
 def enqueue(
     store: Store, topic: str, payload: bytes, retain: bool = False, supersede: bool = False
 ) -> None:
-    """With `supersede`, unsent messages on the topic are dropped: only the latest matters."""
+    """Queue a message. With `supersede` it replaces those still waiting on its topic."""
     with store.transaction():
         if supersede:
             store.execute("DELETE FROM outbox WHERE topic = ?", topic)
-        store.insert("outbox", [(None, topic, retain, None, payload)])
+        store.insert("outbox", {"topic": topic, "retain": retain, "payload": payload})
         if retain and payload:
-            store.insert("retained", [(topic, payload)], replace=True)
+            store.insert("retained", {"topic": topic, "payload": payload}, replace=True)
         elif retain:
             store.execute("DELETE FROM retained WHERE topic = ?", topic)
 
 
 def retained_topics(store: Store, prefix: str = "") -> list[str]:
-    topics = (topic for (topic,) in store.rows("SELECT topic FROM retained ORDER BY topic"))
+    topics = (row["topic"] for row in store.rows("SELECT topic FROM retained ORDER BY topic"))
     return [topic for topic in topics if topic.startswith(prefix)]
 
 
@@ -55,7 +55,7 @@ def requeue_retained(store: Store) -> None:
 
 def next_messages(store: Store, limit: int) -> list[Message]:
     sql = "SELECT id, topic, payload, retain FROM outbox WHERE parked IS NULL ORDER BY id LIMIT ?"
-    return [Message(*row) for row in store.rows(sql, limit)]
+    return store.records(Message, sql, limit)
 
 
 def settle(store: Store, accepted: list[int], refused: dict[int, str]) -> None:
@@ -75,7 +75,7 @@ def count_waiting(store: Store) -> int:
     return store.value("SELECT count(*) FROM outbox WHERE parked IS NULL")
 
 
-def parked_reasons(store: Store) -> list[tuple[str, str, int]]:
-    """Each reason for a refusal, one topic that met it, and how many messages did."""
-    sql = "SELECT parked, min(topic), count(*) FROM outbox WHERE parked IS NOT NULL GROUP BY parked"
-    return store.rows(sql)
+def parked_reasons(store: Store) -> dict[str, str]:
+    """Each reason for a refusal, with one topic that met it."""
+    sql = "SELECT parked, min(topic) AS topic FROM outbox WHERE parked IS NOT NULL GROUP BY parked"
+    return {row["parked"]: row["topic"] for row in store.rows(sql)}

@@ -2,6 +2,8 @@
 
 from sqlite_utils import Database, Migrations
 
+from sproutwatch.store.first_tables import convert_first_tables
+
 migrations = Migrations("sproutwatch")
 
 _FIRST_TABLES = """
@@ -56,8 +58,62 @@ CREATE INDEX outbox_queue ON outbox (parked, id);
 CREATE TABLE retained (topic TEXT PRIMARY KEY, payload BLOB NOT NULL)
 """
 
+# A column declared as JSON is decoded when it is read.
+_SECOND_TABLES = """
+ALTER TABLE frames ADD COLUMN layout TEXT NOT NULL DEFAULT '{}';
+ALTER TABLE sightings RENAME TO dish_detections;
+CREATE TABLE frame_detections (
+    run INTEGER NOT NULL, frame INTEGER NOT NULL, model TEXT NOT NULL, software TEXT NOT NULL,
+    problem TEXT NOT NULL, PRIMARY KEY (run, frame)
+);
+CREATE TABLE model_cards (model TEXT PRIMARY KEY, card TEXT NOT NULL);
+
+ALTER TABLE corrections RENAME TO old_corrections;
+CREATE TABLE corrections (
+    id INTEGER PRIMARY KEY, experiment TEXT NOT NULL, dish TEXT NOT NULL,
+    frame INTEGER NOT NULL, x REAL NOT NULL, y REAL NOT NULL, seen_through_frame INTEGER,
+    kind TEXT NOT NULL, onset_frame INTEGER, reason TEXT NOT NULL, undone INTEGER NOT NULL DEFAULT 0
+);
+CREATE TABLE audit_seeds (
+    id INTEGER PRIMARY KEY, experiment TEXT NOT NULL, criterion_mm REAL, dish TEXT NOT NULL,
+    frame INTEGER NOT NULL, x REAL NOT NULL, y REAL NOT NULL, seen_through_frame INTEGER NOT NULL,
+    reviewed INTEGER NOT NULL, answer TEXT, onset_frame INTEGER, final INTEGER NOT NULL
+);
+CREATE TABLE announced_calls (
+    experiment TEXT NOT NULL, dish TEXT NOT NULL, seed INTEGER NOT NULL, events INTEGER NOT NULL,
+    seed_id TEXT, last_ungerminated_h REAL, germinated_h REAL, PRIMARY KEY (experiment, dish, seed)
+);
+CREATE TABLE summaries (
+    experiment TEXT PRIMARY KEY, revision INTEGER NOT NULL, ended INTEGER NOT NULL,
+    at_s REAL NOT NULL
+);
+
+CREATE TABLE folder (
+    rig TEXT, default_rig TEXT, recording INTEGER, demo INTEGER, dated INTEGER,
+    schedule JSON TEXT, sown_at_option_s REAL, backed_up_edits TEXT
+);
+CREATE TABLE cursor (experiment TEXT, frame INTEGER, revision INTEGER, last_good_frame_s REAL);
+CREATE TABLE setup (choices JSON TEXT);
+CREATE TABLE preview (
+    asked INTEGER, answered INTEGER, at_s REAL, after_frame INTEGER, problem TEXT
+);
+CREATE TABLE exposure_locks (experiment TEXT, backend TEXT, locks JSON TEXT);
+CREATE TABLE installed_models (files JSON TEXT);
+CREATE TABLE discovery (dishes JSON TEXT, gone JSON TEXT)
+"""
+
 
 @migrations()
 def create_tables(db: Database) -> None:
     for statement in _FIRST_TABLES.split(";"):
         db.execute(statement)
+
+
+@migrations()
+def type_the_settings(db: Database) -> None:
+    """Give each kind of setting a table, each frame its layout, and corrections their frame."""
+    for statement in _SECOND_TABLES.split(";"):
+        db.execute(statement)
+    convert_first_tables(db)
+    for table in ("settings", "looks", "old_corrections"):
+        db.execute(f"DROP TABLE {table}")

@@ -1,16 +1,20 @@
 """Durations and instants as people type them. Instants are stored as UTC seconds."""
 
 import re
+from collections.abc import Iterable
 from datetime import datetime, timezone, tzinfo
+from itertools import pairwise
+from statistics import median_low
 from typing import NamedTuple
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from sproutwatch.errors import SproutwatchError
 
 HOUR_S = 3600.0
-_UNIT_S = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
-UNIT_H = {"min": 1 / 60, "h": 1.0, "d": 24.0}
+_UNIT_S = {"s": 1, "min": 60, "h": 3600, "d": 86400}
+UNIT_H = {unit: unit_s / HOUR_S for unit, unit_s in _UNIT_S.items()}
 _UNIT_WORDS = {
+    **dict.fromkeys(["s", "sec", "seconds"], "s"),
     **dict.fromkeys(["m", "min", "mins", "minute", "minutes"], "min"),
     **dict.fromkeys(["h", "hr", "hrs", "hour", "hours"], "h"),
     **dict.fromkeys(["d", "day", "days"], "d"),
@@ -34,20 +38,20 @@ class Stamp(NamedTuple):
 
 
 def parse_duration_s(text: str) -> float:
-    """Seconds in `30m`, `1.5h`, `2 d` or `45s`. A bare number is refused as ambiguous."""
-    match = re.fullmatch(r"(\d+(?:\.\d+)?) *(s|min|m|h|d)", text.strip().lower())
-    if not match or float(match[1]) == 0:
+    """Seconds in `30m`, `1.5h`, `2 days` or `45s`. A bare number is refused as ambiguous."""
+    time = parse_time(text)
+    if time is None or time.unit is None or time.value == 0:
         raise SproutwatchError(f"{text!r} is not a duration; write one like 30m, 6h or 2d")
-    return float(match[1]) * _UNIT_S[match[2]]
+    return time.value * _UNIT_S[time.unit]
 
 
 def format_duration(duration_s: float) -> str:
-    unit = "h" if duration_s >= HOUR_S else "m" if duration_s >= 60 else "s"
-    return f"{duration_s / _UNIT_S[unit]:.4g}{unit}"
+    unit = "h" if duration_s >= HOUR_S else "min" if duration_s >= 60 else "s"
+    return f"{duration_s / _UNIT_S[unit]:.4g}{unit[0]}"
 
 
 def format_hours(hours: float) -> str:
-    """A picture from just before water contact is at 0.0, not -0.0."""
+    """Hours to one decimal. A picture from just before water contact is at 0.0, not -0.0."""
     return f"{round(hours, 1) + 0.0:.1f}"
 
 
@@ -89,13 +93,13 @@ class Time(NamedTuple):
 
 
 def parse_time(text: str) -> Time | None:
-    """None for text that is not a time. A bare number has no unit, and none is guessed."""
+    """A time such as `12h` or `Day3`, or None. A bare number has no unit, and none is guessed."""
     match = _TIME.fullmatch(text.strip().lower())
     if not match or not text.strip()[0].isalnum():
         return None
     word = match[1] + match[3]
-    # M1 is a mutant generation far more often than a minute.
-    if (word and word not in _UNIT_WORDS) or (match[1] and match[3]) or match[1] == "m":
+    # M1 and S1 are generations of plants far more often than a minute and a second.
+    if (word and word not in _UNIT_WORDS) or (match[1] and match[3]) or match[1] in ("m", "s"):
         return None
     return Time(float(match[2].replace(",", ".")), _UNIT_WORDS.get(word))
 
@@ -117,3 +121,14 @@ def unit_ratio(source: str | None, target: str | None, needed_for: str) -> float
             "pass --table-unit h or d, or write them like 12h or Day1"
         )
     return UNIT_H[source] / UNIT_H[target]
+
+
+def usual_step(times: Iterable[float]) -> float | None:
+    """The usual step between rising times. As the lower median, it is one that occurred."""
+    steps = [later - earlier for earlier, later in pairwise(times)]
+    return float(median_low(steps)) if steps else None
+
+
+def round_interval_s(step_s: float) -> float:
+    """The interval that was meant: a longer one is a whole number of minutes."""
+    return round(step_s / 60) * 60 if step_s >= 120 else step_s

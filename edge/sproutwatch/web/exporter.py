@@ -8,22 +8,20 @@ from sproutwatch.errors import SproutwatchError
 from sproutwatch.reports.exports import FORMATS
 from sproutwatch.reports.study import Study
 from sproutwatch.results.model import Results
-from sproutwatch.results.schedule import CountSchedule
-from sproutwatch.results.summarising import with_statistics
 from sproutwatch.store.database import Store
+from sproutwatch.store.state import Folder
 
 SUMMARY_FILE = "summary.json"
 
 
 def write_download(folder: Path, results: Results, path: Path) -> None:
-    """Tables are counted as `analyze` was told to, so they match the files that it wrote."""
+    """Make the file that `path` names. Tables are counted as `analyze` was told to count them."""
     store = Store(folder)
     if path.name == SUMMARY_FILE:
-        study = Study.of(store, results)
-        path.write_bytes(with_statistics(study.summaries[0], study.statistics).to_json())
+        path.write_bytes(Study.of(store, results).summary_json())
     else:
         [form] = [form for form in FORMATS.values() if form.file_name == path.name]
-        form.write(Study.of(store, results, CountSchedule(**store.setting("counting", {}))), path)
+        form.write(Study.of(store, results, Folder.read(store).schedule), path)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.reports.summary import rewrite_outputs
 from sproutwatch.store.experiments import find_experiment
+from sproutwatch.store.state import Folder
 from sproutwatch.web.site import Site
 
 log = logging.getLogger(__name__)
@@ -30,7 +31,7 @@ def outputs_kept_current(site: Site) -> Iterator[None]:
 
 
 def _follow_edits(site: Site, written: int, stopping: threading.Event) -> None:
-    last_round = not site.store.setting("recording")
+    last_round = not Folder.read(site.store).recording
     while not last_round:
         last_round = stopping.wait(_PAUSE_S)
         if (experiment := find_experiment(site.store)).revision != written:

@@ -150,7 +150,7 @@ upgrades() {
     # The worst failure: it passes the check, changes the database, and only then dies.
     cat >>edge/sproutwatch/daemon/service.py <<'END'
 def _migrate_and_die(self):
-    self.context.store.execute("DROP TABLE settings")
+    self.context.store.execute("DROP TABLE folder")
     raise SystemExit("broken on purpose")
 Daemon.run = _migrate_and_die
 END

@@ -3,11 +3,11 @@ import shutil
 import numpy as np
 import pytest
 
-from sproutwatch.analysis.reanalyse import list_runs
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.scenes.timelapse import Dish
 from sproutwatch.store import experiments
 from sproutwatch.store.database import Store
+from sproutwatch.store.detections import list_runs
 from sproutwatch.util.images import encode_jpeg
 from sproutwatch.vision.model import SHIPPED_MODEL, Model
 from tests.edge.reports.stores import command, rows_of
@@ -49,7 +49,7 @@ def test_a_new_run_keeps_the_old_one_the_design_and_the_counting(analysed, store
 
 def test_an_interrupted_run_cannot_be_chosen_and_is_finished_later(store):
     command("reanalyse", "--data", store.folder)
-    for table in ("looks", "sightings"):
+    for table in ("frame_detections", "dish_detections"):
         store.execute(f"DELETE FROM {table} WHERE run = 2 AND frame > 3")
     with pytest.raises(SproutwatchError, match="lacks some of the pictures"):
         command("experiment", "runs", "--use", 2, "--data", store.folder)

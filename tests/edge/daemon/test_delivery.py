@@ -8,7 +8,7 @@ import pytest
 from sproutwatch.util.images import decode_rgb
 from tests.broker import Subscriber, wait_for
 from tests.command import succeed
-from tests.kills import survive_kills
+from tests.kills import assert_survives_kills
 from tests.rig import RigProcess, captures_received
 
 
@@ -56,7 +56,7 @@ def _all_germinations(subscriber, count):
 
 
 def test_sigkill_at_random_moments_changes_nothing(tmp_path, mosquitto):
-    assert survive_kills(tmp_path, mosquitto, kills=5) == 12
+    assert_survives_kills(tmp_path, mosquitto, kills=5)
 
 
 def test_a_week_without_the_broker(rig, mosquitto, subscriber):

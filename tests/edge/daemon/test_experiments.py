@@ -1,10 +1,13 @@
 """Starting, stopping, resowing, pruning and backing up a live rig."""
 
 import json
+import re
+import socket
 import time
 
 from sproutwatch.store.database import Store
 from sproutwatch.store.experiments import list_experiments
+from sproutwatch.store.published import written_summaries
 from tests.broker import wait_for
 from tests.command import refusal, sproutwatch, succeed
 from tests.rig import RigProcess, calls, captures_received, picture
@@ -35,9 +38,8 @@ def test_resowing_is_offered_a_new_experiment_and_old_results_stand(rig, subscri
 
     def is_closed():
         """A summary begun before the end may say "ended" too, and is then written again."""
-        written = Store(rig.data).setting("summaries", {})
-        _, ended, _ = written.get(old.id, (0, False, 0))
-        return ended
+        written = written_summaries(Store(rig.data)).get(old.id)
+        return written and written.ended
 
     wait_for(is_closed, "the closing summary")
     closing = json.loads((rig.data / "summaries" / old.id / "summary.json").read_text())
@@ -116,4 +118,6 @@ def test_a_rig_with_no_name_keeps_the_one_it_drew(tmp_path):
             rig.stop()
             names.append(json.loads(succeed("status", "--config", rig.config, "--json"))["rig"])
     assert names[0] == names[1]
-    assert names[0].split("-")[-1].isalnum()
+    host, suffix = names[0].rsplit("-", 1)
+    assert socket.gethostname().startswith(host.split("-")[0])
+    assert re.fullmatch("[0-9a-f]{4}", suffix)

@@ -3,11 +3,12 @@ from datetime import datetime, timezone
 import pytest
 from openpyxl import Workbook
 
+from sproutwatch.design import DishDesign
 from sproutwatch.errors import SproutwatchError
-from sproutwatch.experiment import DishDesign
 from sproutwatch.experiments.design_sheet import Sowing, read_design
 from sproutwatch.store import experiments
 from sproutwatch.store.database import Store
+from sproutwatch.store.state import Folder
 from tests.edge.reports.stores import START_S, Sown, command, make_store, rows_of, study_of
 
 CLEAN = "dish,treatment,seeds_sown,sown_at\nA1,water,5,2026-05-04 06:00\nA2,NaCl,6,\n"
@@ -30,7 +31,7 @@ def sheet(tmp_path):
 def store(tmp_path):
     dishes = {cell: Sown([4, 6, 8, 10, None]) for cell in ("A1", "A2")}
     store = make_store(tmp_path / "data", dishes, 16, id="one")
-    store.set_setting("recording", True)
+    Folder.update(store, recording=True)
     return store
 
 
@@ -98,7 +99,7 @@ def test_an_impossible_sowing_time_changes_nothing(store, sheet):
 
 
 def test_an_ended_experiment_of_a_rig_is_changed_only_by_name(store, sheet):
-    store.set_setting("recording", False)
+    Folder.update(store, recording=False)
     with pytest.raises(SproutwatchError, match="--experiment one"):
         edit(store, "design", sheet(CLEAN))
     edit(store, "design", sheet(CLEAN), "--experiment", "one")
@@ -114,7 +115,9 @@ def test_a_design_can_be_entered_before_any_picture(tmp_path, sheet):
     command("experiment", "design", "--dish", "A1", "--species", "rye", *config)
     store = Store(tmp_path / "rig")
     (experiment,) = experiments.list_experiments(store)
-    assert experiments.read_designs(store, experiment.id) == {"A1": DishDesign("A1", "rye", "7")}
+    assert experiments.read_designs(store, experiment.id) == {
+        "A1": DishDesign(species="rye", lot="7")
+    }
 
 
 def test_exclusions_have_reasons_and_can_be_undone(store):

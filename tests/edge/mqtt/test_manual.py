@@ -30,28 +30,15 @@ def test_the_schema_is_current_and_its_examples_fit(name):
         validate(json.loads(example), written)
 
 
-def test_real_messages_fit(tmp_path):
+@pytest.mark.parametrize("folder", ["docs/schemas", "tests/fixtures/v0.1.0/schemas"])
+def test_real_messages_fit_the_manual_and_what_subscribers_were_promised(tmp_path, folder):
+    def check(message, name):
+        validate(json.loads(message), json.loads((ROOT / folder / f"{name}.json").read_bytes()))
+
     store = make_store(tmp_path, random_dishes(["a", "b"], 5, 10, count=4), hours=20)
     _, results = study_of(store).evidence
     announce_results(store, Topics("rig"), results, {})
-    messages = {
-        m.topic.split("/")[-1]: json.loads(m.payload) for m in outbox.next_messages(store, 99)
-    }
-    validate(messages["state"], SCHEMAS["dish-state"])
-    validate(messages["event"], SCHEMAS["event"])
-    validate(
-        json.loads(write_summary(store, results.experiment.id).read_bytes()), SCHEMAS["summary"]
-    )
-
-
-def test_every_kind_of_alert_is_listed():
-    package = ROOT / "edge/sproutwatch"
-    source = "".join(
-        p.read_text() for p in [*package.glob("daemon/**/*.py"), package / "mqtt/publisher.py"]
-    )
-    raised = re.findall(r'(?:_alert\(\s*|alerts\[|problem = \(|\{)"([a-z]+_\w+|resown)"', source)
-    raised += [f"{name}_failed" for name in re.findall(r'Worker\(\s*"(\w+)"', source)]
-    listed = re.findall(
-        r"`(\w+)`", "".join(re.findall(r"^\|.*?\|", MANUAL.split("## Alerts")[1], re.M))
-    )
-    assert set(raised) == set(listed)
+    messages = {m.topic.split("/")[-1]: m.payload for m in outbox.next_messages(store, 99)}
+    check(messages["state"], "dish-state")
+    check(messages["event"], "event")
+    check(write_summary(store, results.experiment.id).read_bytes(), "summary")

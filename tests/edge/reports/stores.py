@@ -10,13 +10,15 @@ import numpy as np
 from typer.testing import CliRunner
 
 from sproutwatch.cli import app
-from sproutwatch.experiment import DishDesign, Experiment
+from sproutwatch.design import DishDesign
+from sproutwatch.experiment import Experiment
 from sproutwatch.reports.study import Study
 from sproutwatch.results.builder import load_results
 from sproutwatch.store import experiments
 from sproutwatch.store.database import Store
-from sproutwatch.store.detections import add_detections
+from sproutwatch.store.detections import StoredDetections, add_detections
 from sproutwatch.store.frames import Frame, add_frame, checksum
+from sproutwatch.store.state import Folder
 from sproutwatch.util.images import encode_jpeg
 from sproutwatch.util.times import Stamp
 from sproutwatch.vision.detections import Detections
@@ -58,13 +60,13 @@ def make_store(
                 [_sighting(cell, dishes[cell], places[cell], hour) for cell in there]
             )
             look = FrameDetections(problem="the picture is dark") if dark(hour) else look
-            add_detections(store, 1, at + 1, "made-up", 85, look)
+            add_detections(store, 1, StoredDetections(at + 1, look, "made-up"))
         fields = {"id": f"20260504-{rig}", "last_frame": frames, **experiment}
         made = Experiment(first_frame=1, interval_s=every_h * 3600, **fields)
         experiments.add_experiment(store, made)
-        designs = [DishDesign(c, treatment=s.treatment) for c, s in dishes.items() if s.treatment]
+        designs = {c: DishDesign(treatment=s.treatment) for c, s in dishes.items() if s.treatment}
         experiments.write_designs(store, made.id, designs)
-        store.set_setting("rig", rig)
+        Folder.update(store, rig=rig)
     return store
 
 

@@ -29,12 +29,14 @@ def test_rigs_are_blocks_and_an_experiment_met_twice_counts_once(tmp_path):
 
 def test_confounding_and_different_models_and_grids_are_said(tmp_path):
     rig(tmp_path, "one", {"water": 0})
-    rig(tmp_path, "two", {"salt": 4}, every_h=2).execute("UPDATE looks SET model = 'other'")
+    rig(tmp_path, "two", {"salt": 4}, every_h=2).execute(
+        "UPDATE frame_detections SET model = 'other'"
+    )
     printed = command("compare", tmp_path / "one", tmp_path / "two").stdout
     for words in (
         "confounded with rig",
         "different models (made-up, other)",
-        "all use 2 h",
+        "intervals differ, up to 2 h",
         "pool them: one, two",
     ):
         assert words in printed

@@ -7,11 +7,11 @@ from openpyxl import load_workbook
 from scipy import stats
 
 from sproutwatch.errors import SproutwatchError
-from sproutwatch.reports.exports import FORMATS, export
+from sproutwatch.germination.counting import CountSchedule
+from sproutwatch.reports.exports import FORMATS, Needs, export
 from sproutwatch.reports.figures.overlays import GERMINATED_RGB
 from sproutwatch.reports.figures.video import TimeLapse
 from sproutwatch.reports.summary import write_summary
-from sproutwatch.results.schedule import CountSchedule
 from tests.edge.reports.stores import Sown, command, make_store, random_dishes, rows_of, study_of
 
 TREATMENTS = ["=1+1", "<script>", "_$a$"]
@@ -26,7 +26,7 @@ def exported(tmp_path_factory):
 
 
 def test_all_but_the_videos_are_written_by_default(exported):
-    wanted = {f.file_name for f in FORMATS.values() if f.needs != "pictures"}
+    wanted = {f.file_name for f in FORMATS.values() if f.needs is not Needs.PICTURES}
     assert {path.name for path in exported.iterdir()} == wanted
     assert (exported / "curves.pdf").read_bytes().count(b"/Type /Page ") == 5
 
@@ -155,7 +155,7 @@ def test_an_experiment_with_no_dish_exports_empty_tables(tmp_path):
 def test_results_are_not_final_while_pictures_wait_to_be_analysed(tmp_path):
     store = make_store(tmp_path, {"A1": Sown([3, 7, None])}, hours=8)
     assert study_of(store).summaries[0].status == "final"
-    store.execute("DELETE FROM looks WHERE frame > 6")
+    store.execute("DELETE FROM frame_detections WHERE frame > 6")
     command("export", "--data", tmp_path, "--out", tmp_path / "out", "--format", "dishes")
     [dish] = rows_of(tmp_path / "out/dishes.csv")
     assert (dish["germinated"], dish["status"]) == ("1", "so far")

@@ -1,17 +1,17 @@
 import json
 import subprocess
 import sys
-from dataclasses import replace
 from html.parser import HTMLParser
 
 import pytest
 
+from sproutwatch.germination.counting import CountSchedule
 from sproutwatch.germination.indices import INDEX_NAMES
 from sproutwatch.reports.summary import main, write_outputs, write_summary
 from sproutwatch.results.builder import load_results
-from sproutwatch.results.schedule import CountSchedule
 from sproutwatch.results.summary import read_summary
 from sproutwatch.store import experiments
+from sproutwatch.store.state import Folder
 from tests.edge.reports.stores import START_S, Sown, command, make_store, random_dishes, rows_of
 
 ONSETS_H = [10, 12, 12, 20, 30, None]
@@ -48,7 +48,10 @@ def uneven(tmp_path):
     }
     store = make_store(tmp_path, dishes)
     design = experiments.read_designs(store, "20260504-bench")["A3"]
-    changed = [replace(design, sown_at_s=START_S - 1000, seeds_sown=7), replace(design, dish="C4")]
+    changed = {
+        "A3": design.model_copy(update={"sown_at_s": START_S - 1000, "seeds_sown": 7}),
+        "C4": design,
+    }
     experiments.write_designs(store, "20260504-bench", changed)
     return store
 
@@ -143,15 +146,15 @@ def test_a_lost_picture_costs_only_the_picture(tmp_path, harm):
     ],
 )
 def test_an_experiment_with_nothing_to_show_says_so(tmp_path, dishes, hours, said):
-    path = write_summary(make_store(tmp_path, dishes, hours), "20260504-bench")
+    path = write_summary(make_store(tmp_path, dishes, hours, last_frame=None), "20260504-bench")
     text = Page(path.with_name("report.html")).text
     assert said in text and "nan" not in text and "None" not in text.replace("\nNone.", "")
-    assert len(read_summary(path).dishes) == len(dishes)
+    assert len(read_summary(path).all_dishes) == len(dishes)
 
 
 def test_undated_frames_get_no_dates(tmp_path):
     store = make_store(tmp_path, {"A1": Sown(ONSETS_H)})
-    store.set_setting("dated", False)
+    Folder.update(store, dated=False)
     for path in write_summary(store, "20260504-bench").parent.iterdir():
         assert "2026-05" not in path.read_text(encoding="utf-8")
 
@@ -178,7 +181,6 @@ def test_the_child_writes_strict_json_with_statistics(tmp_path):
     assert [len(dish["onsets"]) for dish in summary["dishes"]] == [8] * 6
     assert [t["dishes"] for t in summary["statistics"]["treatments"]] == [3, 3]
     assert read_summary(folder / "summary.json").to_json() == content
-    assert "schema" in type(read_summary(folder / "summary.json")).model_json_schema()["required"]
 
 
 def test_the_child_fails_in_one_line(tmp_path):

@@ -1,16 +1,18 @@
 """What people do to dishes, drawn as a time-lapse and analysed with the shipped model."""
 
 from dataclasses import replace
+from functools import partial
 
 import cv2
 import numpy as np
 import pytest
 
-from sproutwatch.analysis.analyze import analyze_recording
+from sproutwatch.analysis.analyze import AnalysisOptions, analyze_recording
 from sproutwatch.analysis.recordings.reader import read_recording
-from sproutwatch.experiment import Correction, Layout
+from sproutwatch.experiment import Correction, Layout, Verdict
 from sproutwatch.reports.study import Study
 from sproutwatch.results.builder import load_results
+from sproutwatch.results.schedule import DishCounts
 from sproutwatch.scenes.species import random_species
 from sproutwatch.scenes.timelapse import Dish, Rig, Stay
 from sproutwatch.store.experiments import add_correction, find_experiment, undo_correction
@@ -25,7 +27,9 @@ def analyse(folder, frames, **options):
     for number, rgb in enumerate(frames):
         (folder / f"{number}.jpg").write_bytes(encode_jpeg(rgb))
     recording = read_recording(folder, STEP_H * 3600)
-    return analyze_recording(recording, folder / "out", Model(threads=1), Layout(), **options)
+    return analyze_recording(
+        recording, folder / "out", Model(threads=1), Layout(), AnalysisOptions(**options)
+    )
 
 
 def dishes_of(store):
@@ -76,16 +80,16 @@ def assert_true_to(rig, stay, dish, within_h=2 * STEP_H):
     assert dish.seed_count == 10
     for sown, place in zip(stay.dish.seeds, rig.places_xy(stay), strict=True):
         [seed] = [seed for seed in dish.seeds if np.hypot(*(place - (seed.x, seed.y))) < 8]
-        if sown.onset_h is None or sown.onset_h > dish.end_h:
+        if sown.onset_h is None or sown.onset_h > dish.grid.end_h:
             assert not seed.germinated
-        elif sown.onset_h < dish.end_h - within_h:
+        elif sown.onset_h < dish.grid.end_h - within_h:
             assert seed.last_ungerminated_h - within_h < sown.onset_h <= seed.germinated_h + STEP_H
 
 
 def test_a_dish_loaded_late_counts_its_hours_from_then(bench):
     rig, _, dishes = bench
     assert_true_to(rig, rig.stays[0], dishes["A1"])
-    assert dishes["A1"].end_h == 39
+    assert dishes["A1"].grid.end_h == 39
     assert {"loaded_late", "time_zero_assumed"} <= set(dishes["A1"].flags)
 
 
@@ -95,7 +99,7 @@ def test_a_dish_lifted_out_for_three_frames_continues_with_a_gap(bench):
     assert dishes["A2"].gaps_h == [(15, 27)]
     assert [visit.flaw for visit in dishes["A2"].frames if visit.flaw] == ["absent"] * 3
     study = Study.of(store, load_results(store, find_experiment(store)))
-    [counted] = [counted for counted in study.dishes if counted.dish.dish == "A2"]
+    [counted] = [counted for counted in study.dishes if counted.dish.name == "A2"]
     assert counted.earliest["mean_germ_time"] < dishes["A2"].indices["mean_germ_time"]
 
 
@@ -103,14 +107,14 @@ def test_swapped_dishes_continue_under_their_first_names(bench):
     rig, _, dishes = bench
     for stay, now in ((rig.stays[2], "B1"), (rig.stays[3], "A3")):
         assert_true_to(rig, stay, dishes[stay.cell])
-        assert (dishes[stay.cell].frames[-1].cell, dishes[stay.cell].end_h) == (now, 48)
+        assert (dishes[stay.cell].frames[-1].cell, dishes[stay.cell].grid.end_h) == (now, 48)
         assert "moved" in dishes[stay.cell].flags
 
 
 def test_new_seeds_never_join_the_old_series_and_an_empty_dish_has_no_count(bench):
     rig, store, dishes = bench
     assert_true_to(rig, rig.stays[4], dishes["B2"])
-    assert (dishes["B2"].end_h, "resown" in dishes["B2"].flags) == (33, True)
+    assert (dishes["B2"].grid.end_h, "resown" in dishes["B2"].flags) == (33, True)
     results = load_results(store, find_experiment(store))
     assert (results.resown, results.seedless) == ({"B2": 13}, ["B3"])
     assert list(dishes) == ["A1", "A2", "A3", "B1", "B2"]
@@ -119,11 +123,13 @@ def test_new_seeds_never_join_the_old_series_and_an_empty_dish_has_no_count(benc
 def test_corrections_change_the_numbers_and_can_be_undone(bench):
     _, store, dishes = bench
     first, second, third = [seed for seed in dishes["A3"].seeds if seed.germinated][:3]
+    rim = dishes["A3"].frames[0].rim
+    correction = partial(Correction, dish="A3", frame=1)
     said = [
-        Correction("A3", first.x + 3, first.y, "never"),
-        Correction("A3", second.x, second.y, "onset", frame=2),
-        Correction("A3", third.x, third.y, "exclude", reason="mouldy"),
-        Correction("A3", 5, 5, "add", frame=3),
+        correction(x=first.x + 3, y=first.y, kind=Verdict.NEVER),
+        correction(x=second.x, y=second.y, kind=Verdict.ONSET, onset_frame=2),
+        correction(x=third.x, y=third.y, kind=Verdict.EXCLUDE, reason="mouldy"),
+        correction(x=rim.x, y=rim.y + 0.95 * rim.radius_px, kind=Verdict.ADD, onset_frame=3),
     ]
     experiment = find_experiment(store).id
     ids = [add_correction(store, experiment, correction) for correction in said]
@@ -132,7 +138,7 @@ def test_corrections_change_the_numbers_and_can_be_undone(bench):
         10,
         dishes["A3"].germinated_count - 1,
     )
-    assert corrected.counts[:2].tolist() == [1, 1]
+    assert DishCounts(corrected).counts[:2].tolist() == [1, 1]
     assert corrected.seeds[second.number - 1].model_onset_frame == second.onset_frame
     for correction_id in ids:
         undo_correction(store, experiment, correction_id)

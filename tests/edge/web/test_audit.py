@@ -2,8 +2,8 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from sproutwatch.experiments.audit import read_audit
 from sproutwatch.germination.agreement import measure_agreement
+from sproutwatch.store.audits import read_audit, write_drawn
 from sproutwatch.store.experiments import find_experiment
 from sproutwatch.web.app import make_app
 from sproutwatch.web.site import Site
@@ -27,7 +27,8 @@ def test_what_is_asked_does_not_depend_on_the_calls(store, site, client, tmp_pat
     post(client, AUDIT, seeds=10)
     opposite = {name: Sown([None if h else 5 for h in onsets]) for name, onsets in TRUE_H.items()}
     other = day_of(tmp_path / "other", opposite)
-    other.insert("settings", store.rows("SELECT * FROM settings WHERE key LIKE 'audit%'"))
+    for drawn in read_audit(store, find_experiment(store)):
+        write_drawn(other, find_experiment(other), drawn)
     clients = [client, make_app(Site(other)).test_client()]
     for position in range(10):
         assert clients[0].get(AUDIT).data == clients[1].get(AUDIT).data
@@ -55,7 +56,7 @@ def test_agreement_and_bias_are_of_the_models_own_calls(client):
     assert get(client, API) == before
 
 
-def test_a_sample_only_grows_and_shown_answers_are_final(store, site, client):
+def test_a_sample_only_grows_and_shown_answers_are_final(store, client):
     post(client, AUDIT, seeds=2)
     post(client, ANSWERS, position=0, answer="never")
     post(client, ANSWERS, position=0, answer=None)
@@ -65,8 +66,8 @@ def test_a_sample_only_grows_and_shown_answers_are_final(store, site, client):
         post(client, ANSWERS, position=position, answer="never")
     post(client, AUDIT, seeds=99)
     assert "not open" in refused(client, ANSWERS, position=1, answer=None)
-    sample = read_audit(store, site.results(find_experiment(store).id))
-    assert len({drawn[:3] for drawn in sample}) == len(sample) == 10
+    sample = read_audit(store, find_experiment(store))
+    assert len({(drawn.x, drawn.y) for drawn in sample}) == len(sample) == 10
     assert "no seed left" in refused(client, AUDIT, seeds=1)
 
 

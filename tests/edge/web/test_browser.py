@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from sproutwatch.config import WebConfig
+from sproutwatch.store.state import Setup
 from sproutwatch.web.app import make_server
 from sproutwatch.web.listening import open_socket, page_address
 from tests.broker import Subscriber, wait_for
@@ -107,7 +108,7 @@ def test_set_up_watch_correct_and_download_on_a_phone(visit, mosquitto, tmp_path
 
         page.locator(".dish").first.tap()
         seed = next(seed for seed in results.dishes[0].seeds if seed.germinated)
-        page.locator(f".picture.large [data-mark='{seed.number - 1}'] .under").tap()
+        page.locator(f".picture.large [data-mark='{seed.number - 1}'] .target").tap()
         settle(page)
         expect(page.locator("h1")).to_have_text(f"A1, seed {seed.number}")
         assert heard.wait_for("/A1/state", capture=8)["germ_percent"] == 10 * count
@@ -182,7 +183,7 @@ def test_dragging_an_outline(visit, address, store):
     page.mouse.up()
     page.get_by_role("slider").fill("280")
     tap(page, "Keep outline")
-    [[_, chosen]] = store.setting("setups")
+    chosen = Setup.read(store).choices
     assert chosen["placed"][0][::2] == [pytest.approx(x + 20 / scale, abs=1.5), 280]
     page.locator(".rim.placed").click()
     tap(page, "Find automatically")

@@ -8,6 +8,7 @@ import subprocess
 import sys
 
 from sproutwatch.results.summary import parse_summary
+from sproutwatch.store.state import Folder
 from tests.broker import free_port, wait_for
 from tests.command import read_csv, refusal
 from tests.edge.reports.stores import rows_of
@@ -48,7 +49,7 @@ def test_a_taken_port_is_an_alert_and_stops_nothing(tmp_path):
 
 
 def test_serve_keeps_an_analysed_folders_files_current(store):
-    store.set_setting("recording", True)
+    Folder.update(store, recording=True)
     command = [sys.executable, "-m", "sproutwatch", "serve", store.folder, "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
@@ -71,7 +72,7 @@ def test_downloads_hold_the_latest_correction(client):
     files = {entry["file"]: entry for entry in get(client, f"{API}/downloads")["files"]}
     judge(client, 1, "exclude")
     summary = parse_summary(client.get(files["summary.json"]["address"]).data, "it")
-    assert [found.seeds for found in summary.dishes] == [4, 5]
+    assert [found.seed_count for found in summary.all_dishes] == [4, 5]
     table = client.get("/experiments/latest/dishes.csv")
     assert rows_of(table.text)[0]["seeds"] == "4"
     assert "attachment" in table.headers["Content-Disposition"]

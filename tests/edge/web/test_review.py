@@ -26,11 +26,9 @@ def queue(client):
 def hold_back(store, after_frame):
     """Returns a function that brings the later looks back, as if they had just been made."""
     later = list(read_detections(store, 1, after_frame + 1))
-    for table in ("looks", "sightings"):
+    for table in ("frame_detections", "dish_detections"):
         store.execute(f"DELETE FROM {table} WHERE frame > ?", after_frame)
-    return lambda: [
-        add_detections(store, 1, s.frame, s.model, s.size_mm, s.detections) for s in later
-    ]
+    return lambda: [add_detections(store, 1, s) for s in later]
 
 
 def test_the_least_certain_seed_is_first_until_it_is_reviewed(client):
@@ -48,6 +46,7 @@ def test_the_least_certain_seed_is_first_until_it_is_reviewed(client):
         ("onset", 3, (5, 4, 8)),
         ("never", None, (5, 3, 10)),
         ("exclude", None, (4, 3, 10)),
+        ("not_a_seed", None, (4, 3, 10)),
     ],
 )
 def test_a_verdict_changes_the_indices_and_can_be_undone(client, kind, frame, expected):
@@ -106,7 +105,7 @@ def test_verdicts_outlive_another_analysis(store, client, tmp_path):
     judge(client, 2, "onset", frame=5)
     other = make_store(tmp_path / "other", {"A1": Sown([9, 11, 13, 15, None])}, hours=24)
     for seen in read_detections(other, 1, 1):
-        add_detections(store, 2, seen.frame, "later", 85, seen.detections)
+        add_detections(store, 2, seen._replace(model="later"))
     update_experiment(store, find_experiment(store).id, run=2, last_frame=25)
     assert [call(client, seed)["onset_frame"] for seed in (1, 2, 3)] == [7, 5, 14]
     assert list(call(client, 1)["notes"]) == ["corrected"]

@@ -36,7 +36,6 @@ class SteppedRig:
         config, self.clock = parse_config(settings, "test"), SteppedClock(time.time() - 86400)
         self.context = context = Context(config, self.clock)
         self.store, self.capturer = context.store, CaptureWorker(context)
-        self.store.set_setting("layout", vars(config.dishes.layout))
         self.previewer = PreviewWorker(context, self.capturer)
         self.analysis = AnalysisWorker(context, ModelRunner(context))
         self.client = make_app(Site(self.store, config)).test_client()
@@ -118,7 +117,7 @@ def test_no_experiment_spans_a_change_of_corner(tmp_path):
     rig.tick(1800)
     assert find_experiment(rig.store).first_frame == 2
     assert rig.cells(1)["A1"].x < 648 < rig.cells(2)["A1"].x
-    assert [seen.size_mm for seen in read_detections(rig.store, 1, 1)] == [85, 60]
+    assert [frame.layout.size_mm for frame in list_frames(rig.store)] == [85, 60]
     assert "rename" in refused(rig.client, BENCH, a1_corner="top_left")
     post(rig.client, f"{API}/stop")
     post(rig.client, BENCH, a1_corner="top_left")
@@ -170,7 +169,10 @@ def test_describing_changes_only_what_is_sent(store, client):
     post(client, f"{API}/details", sown_at_s=first_s - 7200, dishes={"A1": {"lot": "L1"}, "B1": {}})
     post(client, f"{API}/details", name="Renamed")
     assert dish(client)["mean_germ_time"] == pytest.approx(11)
-    assert (dish(client)["design"]["lot"], dish(client)["treatment"]) == ("L1", "water")
+    assert (get(client, f"{API}/details")["dishes"]["A1"]["lot"], dish(client)["treatment"]) == (
+        "L1",
+        "water",
+    )
     assert get(client, API)["not_found"] == []
 
 

@@ -29,6 +29,7 @@ def _annotation(labels: Detections, row: int) -> dict[str, Any]:
     path_xy = labels.radicle_xy[row].astype(float)
     return {
         "category_id": int(labels.germinated[row]) + 1,
+        "class_unknown": bool(np.isnan(labels.germinated_p[row])),
         "bbox": bbox,
         "body_bbox": _xywh(labels.body_xyxy[row]),
         "radicle_px": None if np.isnan(radicle_px) else round(radicle_px, 2),

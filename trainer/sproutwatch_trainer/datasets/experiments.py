@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from sproutwatch.errors import SproutwatchError
-from sproutwatch.experiment import Layout
 from sproutwatch.results.builder import load_results
 from sproutwatch.results.model import Capture, DishResult, Results
 from sproutwatch.store.database import Store
@@ -66,7 +65,7 @@ def _plan(results: Results, per_dish: int) -> dict[int, list[_Dish]]:
             say(f"left out dish {result.name}: {reason}")
             continue
         name = re.sub(r"[^A-Za-z0-9]+", "-", f"{prefix} {number} {result.name[:60]}")
-        dish = _Dish(name, result, TrackLabels(result))
+        dish = _Dish(name, result, TrackLabels(result, results.by_length))
         frames = [f for f in dish.labels.frames() if not results.captures[f].frame.pruned]
         if not frames:
             say(f"left out dish {result.name}: no kept frame shows all of its seeds")
@@ -78,7 +77,7 @@ def _plan(results: Results, per_dish: int) -> dict[int, list[_Dish]]:
 def _write_crops(
     store: Store, capture: Capture, dishes: list[_Dish], out: Path
 ) -> Iterator[Picture]:
-    layout, frame = Layout(**store.setting("layout", {})), capture.frame
+    frame = capture.frame
     try:
         rgb = decode_rgb(read_frame(store, frame), frame.path)
     except SproutwatchError as error:
@@ -86,8 +85,8 @@ def _write_crops(
         return
     out.mkdir(parents=True, exist_ok=True)
     for dish in dishes:
-        [outline] = [v.rim for v in dish.result.frames if v.frame == frame.id and v.rim]
-        crop, name = crop_dish(rgb, outline, layout), f"{dish.name}_img{capture.number:05d}.jpg"
+        crop = crop_dish(rgb, dish.result.locator.rims[frame.id], frame.layout)
+        name = f"{dish.name}_img{capture.number:05d}.jpg"
         try:
             labels = _in_crop(dish.labels.at(frame.id), crop)
         except SproutwatchError as error:

@@ -116,7 +116,7 @@ class LabelledFolder:
         rows = coco.imgToAnns[image["id"]]
         labels = Detections.from_labels(
             _xyxy([row["bbox"] for row in rows]),
-            [is_germinated(coco.cats[row["category_id"]]["name"]) for row in rows],
+            [_coco_class(coco, row) for row in rows],
             _xyxy([row.get("body_bbox", row["bbox"]) for row in rows]),
             [row.get("radicle_px") for row in rows],
             [np.resize(row.get("radicle_xy") or np.nan, (RADICLE_POINTS, 2)) for row in rows],
@@ -238,3 +238,9 @@ def _yolo_classes(path: Path) -> dict[int, str]:
 
 def _xyxy(xywh: list[list[float]]) -> np.ndarray:
     return xywh_to_xyxy(np.array(xywh, float).reshape(len(xywh), 4))
+
+
+def _coco_class(coco: COCO, row: dict[str, Any]) -> float:
+    """1 for germinated, 0 for not, and NaN for a seed that teaches only where seeds are."""
+    known = not row.get("class_unknown")
+    return is_germinated(coco.cats[row["category_id"]]["name"]) if known else np.nan

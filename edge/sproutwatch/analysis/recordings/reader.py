@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from itertools import pairwise
 from pathlib import Path
+from statistics import median_low
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ from sproutwatch.analysis.recordings.series import label_series, label_timed, sp
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.util.images import UnreadablePictureError, list_pictures, read_rgb
 from sproutwatch.util.tables import read_table
-from sproutwatch.util.times import HOUR_S, find_zone, parse_instant_s
+from sproutwatch.util.times import HOUR_S, find_zone, parse_instant_s, round_interval_s
 
 MAX_PICTURES = 100_000
 TimeSource = Literal["name", "exif", "number"]
@@ -38,7 +39,7 @@ class Shot(NamedTuple):
 
 @dataclass(frozen=True)
 class Recording:
-    """`shots` are in time order. `skipped` says why each picture with no time was left out."""
+    """A time-lapse, with its `shots` in time order. `skipped` says why others were left out."""
 
     shots: list[Shot]
     source: str
@@ -48,8 +49,7 @@ class Recording:
     def usual_interval_s(self) -> float:
         by_series = sorted(self.shots, key=lambda shot: shot.series)
         steps_s = [b.at_s - a.at_s for a, b in pairwise(by_series) if a.series == b.series]
-        step_s = float(np.quantile(steps_s, 0.5, method="lower")) if steps_s else HOUR_S / 2
-        return round(step_s / 60) * 60 if step_s >= 120 else step_s
+        return round_interval_s(median_low(steps_s)) if steps_s else HOUR_S / 2
 
 
 def read_recording(

@@ -1,11 +1,10 @@
-"""Working through the saved frames in order: look, track, and queue what is to be published.
+"""Working through the saved frames in order: detect, track, and queue what is to be published.
 
-A cursor in the store says how far that has got. It moves in the same transaction as the look and
-the messages, so after a crash each frame is announced exactly as if nothing had happened.
+A cursor in the store says how far that has got. It moves in the same transaction as the detections
+and the messages, so after a crash each frame is announced as if nothing had happened.
 """
 
 import logging
-from typing import NamedTuple
 
 import numpy as np
 
@@ -20,16 +19,9 @@ from sproutwatch.results.model import Results
 from sproutwatch.store import experiments
 from sproutwatch.store.detections import add_detections, read_detections
 from sproutwatch.store.frames import Frame, list_frames, next_frame_id
+from sproutwatch.store.state import Cursor
 
 log = logging.getLogger(__name__)
-
-
-class Cursor(NamedTuple):
-    """The experiment being followed, the last frame dealt with, and the revision announced."""
-
-    experiment: str | None = None
-    frame: int = 0
-    revision: int = 0
 
 
 class AnalysisWorker:
@@ -37,14 +29,10 @@ class AnalysisWorker:
         self._context, self._store, self._runner = context, context.store, runner
         self._builder: ResultsBuilder | None = None
 
-    @property
-    def cursor(self) -> Cursor:
-        return Cursor(*self._store.setting("cursor", ()))
-
     def step(self) -> bool:
         """Do one piece of work. Returns False if there was none."""
         self._runner.load()
-        cursor = self.cursor
+        cursor = Cursor.read(self._store)
         experiment, following = self._experiments(cursor)
         try:
             if experiment and experiment.revision != cursor.revision:
@@ -63,15 +51,17 @@ class AnalysisWorker:
 
     def _experiments(self, cursor: Cursor) -> tuple[Experiment | None, Experiment | None]:
         """The cursor's experiment, and the one after it."""
-        row = [None, *experiments.list_experiments(self._store), None]
-        index = [experiment and experiment.id for experiment in row].index(cursor.experiment)
-        return row[index], row[index + 1]
+        previous = None
+        for experiment in experiments.list_experiments(self._store):
+            if cursor.experiment == (previous.id if previous else None):
+                return previous, experiment
+            previous = experiment
+        return previous, None
 
     def _builder_of(self, experiment: Experiment, cursor: Cursor) -> ResultsBuilder:
         if self._builder is None:
-            self._builder = ResultsBuilder(self._store, experiment.first_frame).catch_up(
-                cursor.frame
-            )
+            self._builder = ResultsBuilder(self._store, experiment.first_frame)
+            self._builder.catch_up(cursor.frame)
         return self._builder
 
     def _switch_to(self, experiment: Experiment) -> None:
@@ -79,9 +69,8 @@ class AnalysisWorker:
         self._builder = None
         with self._store.transaction():
             clear_dishes(self._store, self._context.topics, keep=set())
-            self._store.set_setting(
-                "cursor", Cursor(experiment.id, experiment.first_frame - 1, experiment.revision)
-            )
+            start = {"frame": experiment.first_frame - 1, "revision": experiment.revision}
+            Cursor.update(self._store, experiment=experiment.id, **start)
 
     def _announce_edit(self, experiment: Experiment, cursor: Cursor) -> None:
         if experiment.holds(cursor.frame) and experiment.run == 1:
@@ -93,13 +82,13 @@ class AnalysisWorker:
                 announce_results(self._store, self._context.topics, results, {})
             if not experiment.running:
                 self._context.set_alerts("bench", {})
-            self._store.set_setting("cursor", cursor._replace(revision=experiment.revision))
+            Cursor.update(self._store, revision=experiment.revision)
 
     def _process(self, frame: Frame, experiment: Experiment | None, cursor: Cursor) -> None:
         # The slow parts come before the transaction, which would keep a capture waiting.
         builder = self._builder_of(experiment, cursor) if experiment else None
         stored = next(read_detections(self._store, 1, frame.id, frame.id), None)
-        seen, rgb = (stored, None) if stored else self._runner.detections(frame)
+        seen, rgb = (stored, None) if stored else self._runner.detect(frame)
         results = None
         if builder and experiment:
             builder.add(frame, seen)
@@ -107,10 +96,10 @@ class AnalysisWorker:
         pictures = self._pictures(results, frame, rgb) if results else {}
         with self._store.transaction():
             if not stored:
-                add_detections(self._store, 1, frame.id, seen.model, seen.size_mm, seen.detections)
-            self._store.set_setting("cursor", cursor._replace(frame=frame.id))
+                add_detections(self._store, 1, seen)
+            Cursor.update(self._store, frame=frame.id)
             if shows_a_good_dish(seen.detections):
-                self._store.set_setting("last_good_frame_s", frame.stamp.wall_s)
+                Cursor.update(self._store, last_good_frame_s=frame.stamp.wall_s)
             if results:
                 announce_results(self._store, self._context.topics, results, pictures)
                 self._end_if_due(results, frame)
@@ -119,7 +108,7 @@ class AnalysisWorker:
             self._context.set_alerts("bench", bench_alerts(self._context, frame, results))
 
     def _pictures(self, results: Results, frame: Frame, rgb: np.ndarray | None) -> dict[str, bytes]:
-        """A frame that was looked at before is decoded again only if it is the latest."""
+        """The dishes' pictures. A frame analysed before is decoded again only if the latest."""
         if rgb is None and frame.id + 1 == next_frame_id(self._store):
             rgb = self._runner.pixels(frame)
         return {} if rgb is None else dish_pictures(results, rgb)

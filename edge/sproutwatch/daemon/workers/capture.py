@@ -11,10 +11,13 @@ from sproutwatch.cameras.lamp import lamp_lit
 from sproutwatch.cameras.protocol import CameraError
 from sproutwatch.daemon.context import Context
 from sproutwatch.errors import SproutwatchError
+from sproutwatch.flags import AlertKind
 from sproutwatch.rig.disk import keep_only_dishes, measure_disk
 from sproutwatch.rig.ingest import adopt_orphans, save_frame
 from sproutwatch.store.experiments import latest_experiment
-from sproutwatch.store.frames import add_gap, last_frame, next_frame_id
+from sproutwatch.store.frames import add_gap, last_frame
+from sproutwatch.store.layouts import next_layout
+from sproutwatch.store.state import ExposureLocks
 from sproutwatch.util.times import Stamp
 
 log = logging.getLogger(__name__)
@@ -23,11 +26,12 @@ _FIRST_RETRY_S = 10
 
 
 class CaptureWorker:
-    """Slots count from the last saved frame on the monotonic clock, so no clock jump moves them."""
+    """Takes the pictures. Slots count from the last frame, on a clock that never jumps."""
 
     def __init__(self, context: Context) -> None:
         self._context, self._store, self._config = context, context.store, context.config
         self._interval_s = self._config.capture.interval_s
+        self._layout = self._config.dishes.layout
         self.camera = make_camera(self._config, self._last_metadata)
         self._failures, self._first_try_s = 0, 0.0
         self._retry_at_s = -float("inf")
@@ -42,7 +46,7 @@ class CaptureWorker:
     def step(self) -> bool:
         """Capture if it is time to. Returns whether there is a new frame."""
         if self._may_have_orphans:
-            adopted = adopt_orphans(self._store)
+            adopted = adopt_orphans(self._store, self._layout)
             self._may_have_orphans = False
             if adopted:
                 log.info("adopted %d saved pictures that had no record", len(adopted))
@@ -56,7 +60,7 @@ class CaptureWorker:
             self._first_try_s = now.monotonic_s
         self._may_have_orphans = True  # until the row is known to be committed
         try:
-            frame = save_frame(self._store, now, late_s, self._take)
+            frame = save_frame(self._store, now, late_s, self._layout, self._take)
         except (SproutwatchError, OSError) as error:
             # With no frame to count from, slots count from the first attempt.
             waited_s = now.monotonic_s - self._first_try_s if since_s is None else since_s
@@ -66,7 +70,8 @@ class CaptureWorker:
         self._may_have_orphans, self._failures = False, 0
         log.info("saved frame %d", frame.id)
         lamp_problem = frame.camera.get("lamp_problem")
-        self._context.set_alerts("camera", {"lamp_failed": lamp_problem} if lamp_problem else {})
+        alerts = {AlertKind.LAMP_FAILED: lamp_problem} if lamp_problem else {}
+        self._context.set_alerts("camera", alerts)
         self._context.status_changed.set()
         return True
 
@@ -95,8 +100,7 @@ class CaptureWorker:
             metadata["lamp_on_s"] = round(time.monotonic() - started_s, 1)
         if not path.exists():
             raise CameraError("the camera gave no picture")
-        layout = self._context.layout_at(next_frame_id(self._store))
-        if disk.nearly_full and keep_only_dishes(path, layout):
+        if disk.nearly_full and keep_only_dishes(path, next_layout(self._store, self._layout)):
             metadata["only_dishes"] = True
         return metadata
 
@@ -104,11 +108,13 @@ class CaptureWorker:
         experiment = latest_experiment(self._store)
         if experiment is None or not experiment.running:
             return self.camera.capture(path, None)
-        owner, kept = [experiment.id, self._config.camera.backend], self._store.setting("locks", {})
-        before = kept["locks"] if kept.get("owner") == owner else []
+        kept, backend = ExposureLocks.read(self._store), self._config.camera.backend
+        before = kept.locks if (kept.experiment, kept.backend) == (experiment.id, backend) else []
         metadata, locks = capture_locked(self.camera, path, before)
         if locks != before:
-            self._store.set_setting("locks", {"owner": owner, "locks": locks})
+            ExposureLocks.update(
+                self._store, experiment=experiment.id, backend=backend, locks=locks
+            )
         return metadata
 
     def _fail(self, now: Stamp, late_s: float, cause: str) -> None:
@@ -124,7 +130,7 @@ class CaptureWorker:
             add_gap(self._store, now.wall_s, cause)
         if self._failures > 1:
             self._context.set_alerts(
-                "camera", {"capture_failed": f"No picture could be taken: {cause}"}
+                "camera", {AlertKind.CAPTURE_FAILED: f"No picture could be taken: {cause}"}
             )
 
     def _last_metadata(self) -> dict[str, Any]:

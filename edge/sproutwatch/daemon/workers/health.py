@@ -5,22 +5,23 @@ import time
 from sproutwatch import __version__
 from sproutwatch.daemon.alerts import is_night
 from sproutwatch.daemon.context import Context
-from sproutwatch.daemon.workers.analysis import AnalysisWorker
 from sproutwatch.daemon.workers.capture import CaptureWorker
 from sproutwatch.daemon.workers.model_runner import ModelRunner
+from sproutwatch.flags import AlertKind
 from sproutwatch.mqtt.discovery import sync_discovery
 from sproutwatch.mqtt.payloads import DiskStatus, ExperimentStatus, OpenAlert, Status
 from sproutwatch.mqtt.publisher import Publisher
 from sproutwatch.rig.disk import Disk, measure_disk
-from sproutwatch.rig.prune import prunable_frames, prune
 from sproutwatch.store import outbox
-from sproutwatch.store.alerts import open_alerts
+from sproutwatch.store.alerts import Alerts, open_alerts
 from sproutwatch.store.experiments import latest_experiment
 from sproutwatch.store.frames import list_frames, next_frame_id
+from sproutwatch.store.state import Cursor
 from sproutwatch.util.times import Stamp, iso_utc
 
 _WARNING_DAYS = 7
-_DAY_S = 86400
+# A capture that is on time sends the status before this is up.
+_OVERDUE_INTERVALS = 1.1
 
 
 class HealthWorker:
@@ -29,22 +30,20 @@ class HealthWorker:
         context: Context,
         capturer: CaptureWorker,
         runner: ModelRunner,
-        analysis: AnalysisWorker,
         publisher: Publisher,
     ) -> None:
         self._context, self._store, self._config = context, context.store, context.config
         self._capturer, self._runner = capturer, runner
-        self._analysis_worker, self._publisher = analysis, publisher
+        self._publisher = publisher
         self._interval_s = self._config.capture.interval_s
-        self._reported_s = self._pruned_s = -float("inf")
+        self._reported_s = -float("inf")
 
     def step(self) -> bool:
         self._context.set_alerts("broker", self._broker_alerts())
         now = self._context.clock.now()
         # Even a rig that cannot capture says so in every slot.
-        overdue = now.monotonic_s - self._reported_s > 1.1 * self._interval_s
+        overdue = now.monotonic_s - self._reported_s > _OVERDUE_INTERVALS * self._interval_s
         if self._context.status_changed.is_set() or overdue:
-            self._apply_retention(now)
             disk = measure_disk(self._store.folder, self._store, self._config)
             self._context.set_alerts("system", disk_alerts(disk) | self._clock_alerts(now))
             self._context.status_changed.clear()
@@ -58,11 +57,8 @@ class HealthWorker:
 
     def _status(self, now: Stamp, disk: Disk) -> Status:
         frames, model = next_frame_id(self._store) - 1, self._runner.model
-        good_s, experiment = (
-            self._store.setting("last_good_frame_s"),
-            latest_experiment(self._store),
-        )
-        analysed = self._analysis_worker.cursor.frame
+        cursor, experiment = Cursor.read(self._store), latest_experiment(self._store)
+        analysed, good_s = cursor.frame, cursor.last_good_frame_s
         latest = list_frames(self._store, analysed, analysed)
         described = None
         if experiment:
@@ -96,47 +92,43 @@ class HealthWorker:
 
     def _sync_discovery(self) -> None:
         with self._store.transaction():
-            experiment, cursor = latest_experiment(self._store), self._analysis_worker.cursor
+            experiment, cursor = latest_experiment(self._store), Cursor.read(self._store)
             settled = not experiment or (
                 cursor.experiment == experiment.id and cursor.frame >= experiment.first_frame
             )
             sync_discovery(self._store, self._context.topics, self._config.mqtt.discovery, settled)
 
-    def _broker_alerts(self) -> dict[str, str]:
-        alerts = dict([self._publisher.problem] if self._publisher.problem else [])
+    def _broker_alerts(self) -> Alerts:
+        alerts = dict(self._publisher.alerts)
         if parked := outbox.parked_reasons(self._store):
-            causes = "; ".join(f"{topic}: {reason}" for reason, topic, _ in parked)
-            alerts["messages_parked"] = (
+            causes = "; ".join(f"{topic}: {reason}" for reason, topic in parked.items())
+            alerts[AlertKind.MESSAGES_PARKED] = (
                 f"The broker refuses some messages ({causes}). They are kept, and are sent again "
                 "when the service restarts"
             )
         seen_s = self._publisher.namesake_seen_s
         if seen_s is not None and time.monotonic() - seen_s < max(3 * self._interval_s, 60):
-            alerts["rig_name_taken"] = (
+            alerts[AlertKind.RIG_NAME_TAKEN] = (
                 f"Another rig also publishes as {self._context.topics.rig}; rename one of them"
             )
         return alerts
 
-    def _clock_alerts(self, now: Stamp) -> dict[str, str]:
+    def _clock_alerts(self, now: Stamp) -> Alerts:
         # A board takes a minute after boot to synchronise, which is nothing to tell anyone.
         recent = list_frames(self._store, next_frame_id(self._store) - 2)
         if now.synced or sum(not frame.stamp.synced for frame in recent) < 2:
             return {}
-        return {"clock_unsynced": "The clock is not synchronised; frames are re-dated once it is"}
-
-    def _apply_retention(self, now: Stamp) -> None:
-        keep_days = self._config.storage.keep_days
-        if keep_days and now.synced and now.monotonic_s - self._pruned_s > _DAY_S / 4:
-            prune(self._store, prunable_frames(self._store, now.wall_s - keep_days * _DAY_S))
-            self._pruned_s = now.monotonic_s
+        text = "The clock is not synchronised; frames are re-dated once it is"
+        return {AlertKind.CLOCK_UNSYNCED: text}
 
 
-def disk_alerts(disk: Disk) -> dict[str, str]:
-    advice = "free space with `sproutwatch prune`"
+def disk_alerts(disk: Disk) -> Alerts:
     if disk.full:
-        return {"disk_full": f"The disk is full and no pictures are saved; {advice}"}
-    if disk.nearly_full:
-        return {"disk_low": f"The disk is nearly full and only the dishes are saved; {advice}"}
-    if disk.days_left < _WARNING_DAYS:
-        return {"disk_low": f"The disk holds {disk.days_left:.0f} more days of pictures; {advice}"}
-    return {}
+        kind, state = AlertKind.DISK_FULL, "is full and no pictures are saved"
+    elif disk.nearly_full:
+        kind, state = AlertKind.DISK_LOW, "is nearly full and only the dishes are saved"
+    elif disk.days_left < _WARNING_DAYS:
+        kind, state = AlertKind.DISK_LOW, f"holds {disk.days_left:.0f} more days of pictures"
+    else:
+        return {}
+    return {kind: f"The disk {state}; free space with `sproutwatch prune`"}

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
-from sproutwatch import __version__
 from sproutwatch.analysis.inference import detect_stored_frame, read_frame_rgb
 from sproutwatch.daemon.context import Context
 from sproutwatch.daemon.memory import release_freed_memory
 from sproutwatch.errors import SproutwatchError
+from sproutwatch.flags import AlertKind
 from sproutwatch.rig.installed_models import installed_model
 from sproutwatch.store.detections import StoredDetections
 from sproutwatch.store.frames import Frame
@@ -37,7 +37,7 @@ class ModelRunner:
             _rest(model)
             self.model, self._loaded_path = model, path
             problem = model.provider_problem
-            self._context.set_alerts("model", {"gpu_missing": problem} if problem else {})
+            self._context.set_alerts("model", {AlertKind.GPU_MISSING: problem} if problem else {})
             self._context.status_changed.set()
         return self.model
 
@@ -47,12 +47,12 @@ class ModelRunner:
         except SproutwatchError:
             return None
 
-    def detections(self, frame: Frame) -> tuple[StoredDetections, np.ndarray | None]:
+    def detect(self, frame: Frame) -> tuple[StoredDetections, np.ndarray | None]:
         """What the saved file shows, ready to be stored, and its pixels if it has any."""
-        model, layout = self.load(), self._context.layout_at(frame.id)
+        model = self.load()
         release_freed_memory()
         try:
-            detections, rgb = detect_stored_frame(self._context.store, frame, model, layout)
+            detections, rgb = detect_stored_frame(self._context.store, frame, model, frame.layout)
             _rest(model)
         except Exception as error:
             # Reloading runs a warm-up. A model that keeps passing it is not what is wrong.
@@ -62,10 +62,10 @@ class ModelRunner:
             detections, rgb = FrameDetections(problem=f"analysis failed: {error}"), None
         self._failures = 0
         self.model = model
-        return StoredDetections(frame.id, model.id, __version__, layout.size_mm, detections), rgb
+        return StoredDetections(frame.id, detections, model.id, model.card), rgb
 
 
 def _rest(model: Model) -> None:
-    """The next frame is half an hour off, and summaries and the page need the memory till then."""
+    """Free the model's buffers, for the summaries and the page, until the next frame."""
     model.rest()
     release_freed_memory()

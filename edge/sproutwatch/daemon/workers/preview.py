@@ -1,11 +1,13 @@
 """Taking the previews that the page asks for, in time that no capture needs."""
 
+from sproutwatch.cameras.backends import BACKENDS
 from sproutwatch.cameras.lamp import lamp_lit
 from sproutwatch.cameras.protocol import Settings
 from sproutwatch.daemon.context import Context
 from sproutwatch.daemon.workers.capture import CaptureWorker
 from sproutwatch.rig import previews
 from sproutwatch.store.frames import last_frame, next_frame_id
+from sproutwatch.store.state import Preview
 from sproutwatch.util.files import atomic_path
 
 MAX_PICTURES_A_CAPTURE = 12
@@ -15,7 +17,7 @@ _PLAYBACK_S = 5
 
 
 class PreviewWorker:
-    """Call `step` from the thread that captures, since a camera serves one caller at a time."""
+    """Answers requests for a preview, in the thread that captures: a camera serves one caller."""
 
     def __init__(self, context: Context, capturer: CaptureWorker) -> None:
         self._context, self._store, self._config = context, context.store, context.config
@@ -23,20 +25,21 @@ class PreviewWorker:
 
     def step(self, captured: bool) -> None:
         """A preview begins only if it would end in time even with a camera that hangs."""
-        if (number := previews.open_request(self._store)) is None:
+        if not (preview := Preview.read(self._store)).waiting:
             return
+        number = preview.asked
         now, frame = self._context.clock.now(), last_frame(self._store)
         wait_s, settings = self._capturer.wait_s(now), frame and frame.camera.get("settings")
         if captured:  # that frame is as good as a preview
-            previews.record_answer(self._store, previews.Answer(number))
-        elif wait_s > self._most_s(MAX_PICTURES_A_CAPTURE):
+            Preview.update(self._store, answered=number, after_frame=0, problem="")
+        elif wait_s > self._longest_s(MAX_PICTURES_A_CAPTURE):
             self._answer(number, now.wall_s, None)
-        elif settings and wait_s > self._most_s(1):  # no time to measure the light afresh
+        elif settings and wait_s > self._longest_s(1):  # no time to measure the light afresh
             self._answer(number, now.wall_s, settings)
 
-    def _most_s(self, pictures: int) -> float:
+    def _longest_s(self, pictures: int) -> float:
         lamp_s = 0 if self._config.capture.lamp_gpio is None else _LAMP_S
-        if self._config.camera.backend in ("folder", "simulated"):
+        if not BACKENDS[self._config.camera.backend].hardware:
             return lamp_s + _PLAYBACK_S
         return lamp_s + pictures * (self._config.camera.timeout_s + _ENDING_S)
 
@@ -48,5 +51,5 @@ class PreviewWorker:
                 self._capturer.camera.capture(path, settings)
         except Exception as error:  # unanswered, the request would hold the camera for ever
             problem = getattr(error, "strerror", None) or str(error)
-        answer = previews.Answer(number, at_s, next_frame_id(self._store) - 1, problem)
-        previews.record_answer(self._store, answer)
+        last = next_frame_id(self._store) - 1
+        Preview.update(self._store, answered=number, at_s=at_s, after_frame=last, problem=problem)

@@ -11,10 +11,10 @@ from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 
 from sproutwatch.config import MqttConfig
 from sproutwatch.errors import SproutwatchError
+from sproutwatch.germination.counting import CountSchedule
 from sproutwatch.mqtt.connection import Connection
 from sproutwatch.mqtt.topics import ROOT, Topics
 from sproutwatch.reports.tables.dishes import dishes_sheet
-from sproutwatch.results.schedule import CountSchedule
 from sproutwatch.results.summary import parse_summary, read_summary
 from sproutwatch.util.files import natural_order, write_atomically
 from sproutwatch.util.tables import csv_text
@@ -173,7 +173,7 @@ class Pull:
 
     def _save(self, topic: str, name: str, experiment_id: str, payload: bytes) -> None:
         summary, path = parse_summary(payload, topic), self.folder / name / experiment_id
-        if summary.experiment != experiment_id:
+        if summary.experiment_id != experiment_id:
             raise SproutwatchError(f"{topic} holds the summary of another experiment")
         path /= "summary.json"
         self.rigs[name].made_s[experiment_id] = summary.made_at.timestamp()

@@ -14,13 +14,14 @@ from rich.text import Text
 
 from sproutwatch.config import MqttConfig
 from sproutwatch.errors import SproutwatchError
+from sproutwatch.flags import DishFlag
 from sproutwatch.mqtt.connection import Connection
 from sproutwatch.mqtt.topics import Topics
 from sproutwatch.util.times import format_hours
 
 _BAR_CELLS = 12
 _MAX_SETTLING_S = 3
-_QUIET_FLAGS = ("time_zero_assumed", "provisional")
+_QUIET_FLAGS = (DishFlag.TIME_ZERO_ASSUMED, DishFlag.PROVISIONAL)
 
 
 @dataclass

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from sproutwatch.flags import DishFlag
 from sproutwatch.germination.treatments import Statistics
 from sproutwatch.results.schedule import DishCounts
 from sproutwatch.util.times import UNIT_H
@@ -19,13 +20,14 @@ _TICK_STEPS = {"h": (1, 2, 3, 6, 12, 24, 48, 96, 168), "d": (0.25, 0.5, 1, 2, 7,
 
 @dataclass(frozen=True)
 class Line:
-    """Cumulative percent. `band` is a low and a high edge, with times of its own."""
+    """A curve of cumulative percent. `band` is a low and a high edge, with times of its own."""
 
     label: str
     style: int
     times: np.ndarray
     percent: np.ndarray
     band: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None
+    dish: str = ""
 
     @property
     def colour(self) -> str:
@@ -56,7 +58,7 @@ class Chart:
         return named if len(named) <= _MAX_LINES_NAMED else []
 
     def ticks(self, most: int) -> list[float]:
-        """At whole days, or at hours that divide one."""
+        """Up to `most` ticks, at whole days or at hours that divide one."""
         rounded = 10 ** math.ceil(math.log10(self.end / most))
         fitting = [step for step in _TICK_STEPS[self.unit] if self.end / step <= most]
         step = fitting[0] if fitting and self.end >= 2 * fitting[0] else rounded
@@ -64,19 +66,24 @@ class Chart:
 
 
 def dish_charts(dishes: Sequence[DishCounts]) -> list[Chart]:
-    """One for each dish that has a count, all on the same axes."""
-    counted = [dish for dish in dishes if dish.dish.seeds and dish.until]
+    """A chart for each dish that has a curve, all on the same axes."""
+    counted = [dish for dish in dishes if _has_curve(dish)]
     end = max((dish.until or 0 for dish in counted), default=0)
     return [_dish_chart(dish, end) for dish in counted]
 
 
+def _has_curve(counted: DishCounts) -> bool:
+    return bool(counted.dish.seed_count and counted.until and counted.dish.timed)
+
+
 def _dish_chart(counted: DishCounts, end: float) -> Chart:
     dish, unit = counted.dish, counted.schedule.unit
-    moved = (counted.counts > 0) | (counted.earliest_counts > 0)
+    earliest = counted.earliest_series.newly_germinated
+    moved = (counted.counts > 0) | (earliest > 0)
     times, percent = _stairs(counted, counted.counts, moved)
-    band = times, percent, _stairs(counted, counted.earliest_counts, moved)[1]
+    band = times, percent, _stairs(counted, earliest, moved)[1]
     gaps = np.clip(np.reshape(dish.gaps_h, (-1, 2)) / UNIT_H[unit], 0, end).tolist()
-    title = dish.dish + (" (excluded)" if dish.excluded else "")
+    title = dish.name + (" (excluded)" if dish.excluded else "")
     line = Line("", 0, times, percent, band)
     return Chart(title, dish.treatment, unit, end, [line], dish.time_zero == "assumed", gaps)
 
@@ -85,7 +92,7 @@ def _stairs(
     counted: DishCounts, counts: np.ndarray, moved: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The corners of a step curve: a few dozen points in place of one a capture."""
-    percent = np.r_[0, 100 * counts.cumsum()[moved] / counted.dish.seeds]
+    percent = np.r_[0, 100 * counts.cumsum()[moved] / counted.series.seeds]
     return np.r_[0, np.repeat(counted.times[moved], 2), counted.times[-1]], np.repeat(percent, 2)
 
 
@@ -94,18 +101,19 @@ def overview_chart(dishes: Sequence[DishCounts], groups: Sequence[str]) -> Chart
     shown = [
         (dish, group)
         for dish, group in zip(dishes, groups, strict=True)
-        if dish.dish.seeds and dish.until and not dish.dish.excluded
+        if _has_curve(dish) and not dish.dish.excluded
     ]
     if not shown:
         return None
     few = not any(groups) and len(shown) <= 2 * len(COLOURS)
-    labels = [dish.dish.dish if few else group for dish, group in shown]
+    labels = [dish.dish.name if few else group for dish, group in shown]
     styles = list(dict.fromkeys([*filter(None, labels), ""]))
     lines = [
         Line(
             label or ("no design" if any(groups) else ""),
             styles.index(label),
             *_stairs(dish, dish.counts, dish.counts > 0),
+            dish=dish.dish.name,
         )
         for (dish, _), label in zip(shown, labels, strict=True)
     ]
@@ -116,11 +124,13 @@ def overview_chart(dishes: Sequence[DishCounts], groups: Sequence[str]) -> Chart
 
 
 def treatment_charts(statistics: Statistics | None, unit: str) -> list[Chart]:
-    if statistics is None or not statistics.treatments:
+    if statistics is None or not statistics.times_h:
         return []
     times = np.r_[0, statistics.times_h] / UNIT_H[unit]
     means, survivals, pooled = [], [], []
     for style, group in enumerate(statistics.treatments):
+        if not group.curves.pooled:
+            continue
         edges = [(m.mean, m.low, m.high) for m in group.curves.dish_mean]
         mean, low, high = np.array([(0, 0, 0), *edges], float).T
         band = times, np.fmin(low, mean), np.fmax(high, mean)
@@ -128,7 +138,7 @@ def treatment_charts(statistics: Statistics | None, unit: str) -> list[Chart]:
         survivals.append(Line(group.treatment, style, times, np.r_[0, group.curves.kaplan_meier]))
         stairs = np.repeat(times, 2)[1:], np.repeat(np.r_[0, group.curves.pooled], 2)[:-1]
         pooled.append(Line(group.treatment, style, *stairs))
-    assumed = any(caveat.code == "time_zero_assumed" for caveat in statistics.caveats)
+    assumed = any(caveat.code == DishFlag.TIME_ZERO_ASSUMED for caveat in statistics.caveats)
     charts = (
         ("Mean of the dishes", "Bands are pointwise 95% confidence intervals over dishes.", means),
         ("Kaplan-Meier", "Turnbull’s estimate from the onset intervals of all seeds.", survivals),

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from sproutwatch.flags import SeedFlag
 from sproutwatch.results.model import DishResult, SeedResult
 from sproutwatch.tracking.dish_track import DishFrame
 from sproutwatch.util.drawing import BLUE_RGB, ORANGE_RGB, VERMILION_RGB, draw_lines
@@ -12,16 +13,17 @@ from sproutwatch.vision.rims import shrink
 
 # Line weight differs too.
 GERMINATED_RGB, UNGERMINATED_RGB, EXCLUDED_RGB = BLUE_RGB, ORANGE_RGB, (170, 170, 170)
-_WINDOW_RADII = 2.08
+# A dish's picture shows a little more than the dish.
+WINDOW_RADII = 2.08
 _MIN_SIDE_FOR_LENGTHS_PX = 480
 
 
 def annotate_dish(
     rgb: np.ndarray, dish: DishResult, dish_frame: DishFrame, side_px: int = 624
 ) -> np.ndarray:
-    """`rgb` is the whole frame of `dish_frame`, in which the dish must have been located."""
+    """A dish cut from the whole frame `rgb`, in which it has been located, with its calls."""
     assert dish_frame.rim is not None
-    window_wh = np.full(2, round(_WINDOW_RADII * dish_frame.rim.radius_px))
+    window_wh = np.full(2, round(WINDOW_RADII * dish_frame.rim.radius_px))
     corner_xy = np.round(np.array([dish_frame.rim.x, dish_frame.rim.y]) - window_wh / 2).astype(int)
     zoom = side_px / window_wh[0]
     picture = shrink(cut_window(rgb, corner_xy, window_wh), zoom)
@@ -34,8 +36,8 @@ def annotate_dish(
 def _draw_seed(picture: np.ndarray, seed: SeedResult, frame: int, xyxy: np.ndarray) -> None:
     germinated = seed.onset_frame is not None and frame >= seed.onset_frame
     colour = EXCLUDED_RGB if seed.excluded else GERMINATED_RGB if germinated else UNGERMINATED_RGB
-    label = f"{seed.number}{'?' if germinated and 'provisional' in seed.flags else ''}"
-    [radicle_mm] = seed.vigour.radicle_mm[seed.observations.frames == frame]
+    label = f"{seed.number}{'?' if germinated and SeedFlag.PROVISIONAL in seed.flags else ''}"
+    [radicle_mm] = seed.radicle_lengths_mm[seed.observations.frames == frame]
     if radicle_mm > 0 and picture.shape[0] >= _MIN_SIDE_FOR_LENGTHS_PX:
         label += f": {radicle_mm:.1f} mm"
     _draw_box(picture, xyxy, colour, germinated, label)

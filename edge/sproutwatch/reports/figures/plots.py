@@ -45,7 +45,7 @@ def write_pdf(study: Study, path: Path) -> None:
 def _charts(study: Study) -> list[Chart]:
     if charts := study.charts():
         return charts
-    raise SproutwatchError("there is nothing to plot: no dish has a count yet")
+    raise SproutwatchError("there is nothing to plot: no dish has been counted over time")
 
 
 def _page(study: Study, charts: Sequence[Chart], columns: int) -> Figure:

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import median_low
 
 import cv2
 import numpy as np
@@ -12,7 +13,7 @@ import numpy as np
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.reports.figures.overlays import annotate_dish
 from sproutwatch.reports.figures.pictures import read_capture
-from sproutwatch.results.model import FLAWS, DishResult, Results
+from sproutwatch.results.model import DishResult, Results
 from sproutwatch.store.database import Store
 from sproutwatch.tracking.dish_track import DishFrame
 from sproutwatch.util.times import HOUR_S
@@ -41,7 +42,7 @@ class _Tile:
         if index >= 0 and self.elapsed_s[index] < elapsed_s - 1.5 * step_s:
             self.problem = "no picture"
         elif index >= 0 and (flaw := self.dish.frames[index].flaw):
-            self.problem = FLAWS[flaw]
+            self.problem = flaw.text
         elif index >= 0 and self.dish.frames[index].frame != self.shown_frame:
             return self.dish.frames[index]
         return None
@@ -61,7 +62,7 @@ class _Tile:
         frames = [seed.onset_frame or math.inf for seed in dish.counted_seeds]
         count = f"{sum(frame <= self.shown_frame for frame in frames)}/{len(frames)}"
         state = f"{count if dish.seed_count else 'no count'}  {hour:.1f} h"
-        name = f"{dish.name}  {'excluded' if dish.design.excluded else dish.design.treatment}"
+        name = f"{dish.name}  {'excluded' if dish.excluded else dish.treatment}"
         _write(cell[:caption_px, : side_px * 3 // 5], name)
         _write(cell[:caption_px, side_px * 3 // 5 :], state if self.shown_frame else "")
         _write(cell[len(cell) // 2 :][:caption_px, side_px // 10 :], self.problem)
@@ -102,7 +103,7 @@ class TimeLapse:
         self._tiles = [_Tile(dish, results, self._side_px) for dish in results.dishes]
         steps_s = np.concatenate([np.diff(tile.elapsed_s) for tile in self._tiles])
         end_s = max(tile.elapsed_s[-1] for tile in self._tiles)
-        usual_s = float(np.quantile(steps_s, 0.25, method="lower")) if len(steps_s) else HOUR_S
+        usual_s = float(median_low(steps_s)) if len(steps_s) else HOUR_S
         steps = min(round(end_s / usual_s), MAX_STEPS)
         self.times_s = np.linspace(0, end_s, steps + 1)
         self._step_s = end_s / steps if steps else usual_s

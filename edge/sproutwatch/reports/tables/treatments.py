@@ -3,6 +3,7 @@
 from dataclasses import astuple
 from typing import Any
 
+from sproutwatch.flags import DishFlag
 from sproutwatch.germination.replicates import MEASURES
 from sproutwatch.reports.study import Study
 from sproutwatch.util.tables import Sheet
@@ -15,7 +16,7 @@ def _with_context(study: Study, header: list[str], rows: list[list[Any]]) -> She
     codes = list(dict.fromkeys(caveat.code for caveat in statistics.caveats))
     context = [
         *(schedule.unit, *map(schedule.in_unit, (statistics.every_h, statistics.until_h))),
-        "assumed" if "time_zero_assumed" in codes else "confirmed",
+        "assumed" if DishFlag.TIME_ZERO_ASSUMED in codes else "confirmed",
         *("so far" if study.running else "final", codes),
     ]
     return [*header, *_CONTEXT], [[*row, *context] for row in rows]
@@ -30,7 +31,7 @@ def _scaled(study: Study, measure: str, *values: float | None) -> list[float | N
 
 
 def means_sheet(study: Study) -> Sheet:
-    """`measure` rows come from the onset intervals, and `index` rows from the counts."""
+    """The treatments' means: of each `measure` in measures.csv, and `index` in dishes.csv."""
     rows = []
     for group in study.required_statistics().treatments:
         for name, mean in group.measures.items():
@@ -73,6 +74,7 @@ def curves_sheet(study: Study) -> Sheet:
     rows = [
         [group.treatment, study.schedule.in_unit(time_h), pooled, estimate, m.mean, m.low, m.high]
         for group in statistics.treatments
+        if group.curves.pooled
         for time_h, pooled, estimate, m in zip(
             statistics.times_h, *vars(group.curves).values(), strict=True
         )

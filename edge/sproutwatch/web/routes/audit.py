@@ -8,6 +8,7 @@ from pydantic import Field
 
 from sproutwatch.experiments import audit
 from sproutwatch.results.model import Results
+from sproutwatch.store.audits import Answer, Drawn, read_audit
 from sproutwatch.util.tables import csv_text
 from sproutwatch.web.routes.pictures import seed_strip
 from sproutwatch.web.site import Form, read_form, results_of, site
@@ -21,14 +22,14 @@ class DrawForm(Form):
 
 class AnswerForm(Form):
     position: int
-    answer: audit.Answer | None
+    answer: Answer | None
     frame: int | None = None
 
 
 @routes.get("/api/experiments/<key>/audit")
 def progress(key: str) -> dict[str, Any]:
     results = results_of(key)
-    sample = audit.read_audit(site().store, results)
+    sample = read_audit(site().store, results.experiment)
     position = audit.next_to_answer(results, sample)
     return {
         "drawn": len(sample),
@@ -38,14 +39,14 @@ def progress(key: str) -> dict[str, Any]:
     }
 
 
-def _strip(results: Results, drawn: audit.Drawn) -> dict[str, Any]:
-    dish = audit.dish_of(results, drawn)
-    assert dish is not None
-    frames = audit.frames_shown(results, dish, drawn)
-    return seed_strip(results, dish, complex(drawn.x, drawn.y), frames)
+def _strip(results: Results, drawn: Drawn) -> dict[str, Any]:
+    located = results.locate(drawn)
+    assert located is not None
+    dish, first_place = located
+    return seed_strip(results, dish, first_place, audit.frames_shown(dish, drawn))
 
 
-def _result(results: Results, sample: list[audit.Drawn]) -> dict[str, Any]:
+def _result(results: Results, sample: list[Drawn]) -> dict[str, Any]:
     rows = audit.compare(results, sample)
     return asdict(audit.agreement_of(rows)) | {
         "unsure": sum(row.outcome == "unsure" for row in rows),
@@ -71,5 +72,5 @@ def answer(key: str) -> dict[str, Any]:
 @routes.get("/experiments/<key>/audit.csv")
 def table(key: str) -> Response:
     results = results_of(key)
-    rows = audit.compare(results, audit.read_audit(site().store, results))
+    rows = audit.compare(results, read_audit(site().store, results.experiment))
     return Response(csv_text(audit.Compared._fields, rows), mimetype="text/csv")

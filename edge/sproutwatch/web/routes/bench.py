@@ -15,12 +15,13 @@ from werkzeug.exceptions import NotFound
 
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.experiment import Corner, Layout
-from sproutwatch.results.model import FLAWS
+from sproutwatch.flags import AlertKind
 from sproutwatch.rig import previews
 from sproutwatch.store.alerts import open_alerts
 from sproutwatch.store.experiments import latest_experiment
 from sproutwatch.store.frames import next_frame_id
-from sproutwatch.store.layouts import choose_setup, layout_at
+from sproutwatch.store.layouts import choose_setup, next_layout
+from sproutwatch.store.state import Preview
 from sproutwatch.util.images import encode_jpeg, read_rgb
 from sproutwatch.vision.dishes import crop_dish, find_dishes
 from sproutwatch.vision.quality import measure_quality, own_flaw
@@ -60,7 +61,7 @@ def _pixels(picture: Picture) -> np.ndarray:
 
 
 def _layout() -> Layout:
-    return layout_at(site().store, next_frame_id(site().store), rig_config().dishes.layout)
+    return next_layout(site().store, rig_config().dishes.layout)
 
 
 @routes.get("/api/bench")
@@ -69,7 +70,7 @@ def bench() -> dict[str, Any]:
     return {
         "layout": asdict(layout),
         "least_radius_px": MIN_RADIUS_PX,
-        "waiting": previews.open_request(store) is not None,
+        "waiting": Preview.read(store).waiting,
         "problem": _camera_problem(),
         "picture": picture and _survey(picture, layout),
     }
@@ -77,10 +78,11 @@ def bench() -> dict[str, Any]:
 
 def _camera_problem() -> str:
     """While captures fail and are tried again there may be no time for a preview, so say why."""
-    answer = previews.last_answer(site().store)
+    answer = Preview.read(site().store)
     if answer.problem and answer.after_frame + 1 == next_frame_id(site().store):
         return f"The preview failed: {answer.problem}"
-    return next((a.message for a in open_alerts(site().store) if a.kind == "capture_failed"), "")
+    messages = {alert.kind: alert.message for alert in open_alerts(site().store)}
+    return messages.get(AlertKind.CAPTURE_FAILED, "")
 
 
 @lru_cache(4)
@@ -96,7 +98,8 @@ def _survey(picture: Picture, layout: Layout) -> dict[str, Any]:
     dishes = []
     for name, rim in rims.items():
         quality = measure_quality(crop_dish(rgb, rim, layout).rgb)
-        judged = {"sharpness": quality.sharpness, "flaw": FLAWS.get(own_flaw(quality) or "")}
+        flaw = own_flaw(quality)
+        judged = {"sharpness": quality.sharpness, "flaw": flaw.text if flaw else None}
         dishes.append({"name": name, **asdict(rim), **judged})
     # A dish with nothing in it has no edges to judge.
     judged_sharp = [dish["sharpness"] for dish in dishes if dish["sharpness"]]

@@ -1,8 +1,6 @@
 """Every export at a stable address. Each is made when asked for, so none is ever out of date."""
 
 import pickle
-import subprocess
-import sys
 import tempfile
 import threading
 from pathlib import Path
@@ -11,18 +9,19 @@ from typing import Any
 from flask import Blueprint, Response, send_file
 from werkzeug.exceptions import NotFound, ServiceUnavailable
 
-from sproutwatch.cameras.child import last_line
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.reports.exports import FORMATS
+from sproutwatch.reports.study import Study
 from sproutwatch.results.model import Results
+from sproutwatch.util.child import run_module
 from sproutwatch.web.exporter import SUMMARY_FILE
 from sproutwatch.web.site import results_of, site
 
 routes = Blueprint("downloads", __name__)
 
 _FILES = {
-    SUMMARY_FILE: ("the summary that is published every night", ""),
-    **{form.file_name: (form.description, form.needs) for form in FORMATS.values()},
+    SUMMARY_FILE: "the summary that is published every night",
+    **{form.file_name: form.description for form in FORMATS.values()},
 }
 _MAX_EXPORT_S = 1800
 # The report styles itself inline, and needs no script.
@@ -34,16 +33,16 @@ _making, _admitted = threading.Lock(), threading.BoundedSemaphore(4)
 @routes.get("/api/experiments/<key>/downloads")
 def listing(key: str) -> dict[str, Any]:
     results = results_of(key)
-    designs = [dish.design for dish in results.dishes if not dish.design.excluded]
-    designed = any(design.species or design.lot or design.treatment for design in designs)
+    study = Study.of(site().store, results)
+    unsuited = {form.file_name for form in FORMATS.values() if not form.suits(study)}
     files = [
         {
             "file": name,
             "address": f"experiments/{results.experiment.id}/{name}",
             "description": description,
-            "available": designed or needs != "design",
+            "available": name not in unsuited,
         }
-        for name, (description, needs) in _FILES.items()
+        for name, description in _FILES.items()
     ]
     return {"files": files}
 
@@ -67,19 +66,9 @@ def _make_in_turn(results: Results, path: Path) -> None:
         raise ServiceUnavailable("other downloads are being made; try again", retry_after=10)
     try:
         with _making:
-            _make(results, path)
+            given = pickle.dumps((site().store.folder, results, path))
+            run_module("sproutwatch.web.exporter", given=given, timeout_s=_MAX_EXPORT_S)
+    except SproutwatchError as error:
+        raise SproutwatchError(f"{path.name} cannot be made: {error}") from None
     finally:
         _admitted.release()
-
-
-def _make(results: Results, path: Path) -> None:
-    child = subprocess.run(
-        [sys.executable, "-m", "sproutwatch.web.exporter"],
-        input=pickle.dumps((site().store.folder, results, path)),
-        capture_output=True,
-        timeout=_MAX_EXPORT_S,
-        check=False,
-    )
-    if child.returncode:
-        cause = last_line(child.stderr) or f"it ended with status {child.returncode}"
-        raise SproutwatchError(f"{path.name} cannot be made: {cause}")

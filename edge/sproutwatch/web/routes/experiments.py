@@ -1,19 +1,19 @@
 """Starting, describing and stopping experiments."""
 
 import time
-from dataclasses import asdict
 from typing import Annotated, Any
 
 from flask import Blueprint
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
+from sproutwatch.design import DishDesign
 from sproutwatch.errors import SproutwatchError
-from sproutwatch.experiment import DishDesign
 from sproutwatch.experiments import design, lifecycle
-from sproutwatch.experiments.design_sheet import MAX_SEEDS_SOWN, Design, Sowing
+from sproutwatch.experiments.design_sheet import Design, Sowing
 from sproutwatch.results.builder import ResultsBuilder
 from sproutwatch.results.model import Results
 from sproutwatch.store import experiments
+from sproutwatch.store.state import Folder
 from sproutwatch.util.times import HOUR_S
 from sproutwatch.web.site import Form, Text, experiment_of, read_form, results_of, rig_config, site
 
@@ -22,17 +22,12 @@ routes = Blueprint("experiments", __name__, url_prefix="/api")
 Instant = Annotated[float, Field(gt=0, lt=1e11)]
 
 
-class DishForm(Form):
-    species: Text = ""
-    lot: Text = ""
-    treatment: Text = ""
-    replicate: Text = ""
-    seeds_sown: Annotated[int, Field(ge=1, le=MAX_SEEDS_SOWN)] | None = None
-    excluded: Text = ""
+class DishForm(DishDesign):
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, str_max_length=200)
 
 
 class DetailsForm(Form):
-    """What is left out stays as it is."""
+    """Changes to an experiment. What is left out stays as it is."""
 
     name: Text = ""
     sown_at_s: Instant | None = None
@@ -68,8 +63,8 @@ def details(key: str) -> dict[str, Any]:
         "name": experiment.name,
         "sown_at_s": experiment.sown_at_s,
         "planned_days": experiment.planned_s and experiment.planned_s / 24 / HOUR_S,
-        "dated": site().store.setting("dated", True),
-        "dishes": {name: asdict(stated) for name, stated in designs.items()},
+        "dated": Folder.read(site().store).dated,
+        "dishes": {name: stated.model_dump() for name, stated in designs.items()},
     }
 
 
@@ -81,19 +76,25 @@ def describe(key: str) -> dict[str, Any]:
     with store.transaction():
         experiments.update_experiment(store, results.experiment.id, **changes, **plan)
         if "sown_at_s" in form.model_fields_set:
-            sowing = Sowing(form.sown_at_s, relative=False) if form.sown_at_s else None
-            design.set_sowing(store, results, sowing, time.time())
+            design.set_sowing(store, results, _sowing(form.sown_at_s), time.time())
         _write_dishes(results, form)
     return {}
 
 
+def _sowing(sown_at_s: float | None) -> Sowing | None:
+    return None if sown_at_s is None else Sowing(sown_at_s, relative=False)
+
+
 def _write_dishes(results: Results, form: DetailsForm) -> None:
-    """A row with nothing in it is no design: its dish would be reported as missing."""
-    store, experiment_id = site().store, results.experiment.id
-    stated = {name: dish.model_dump(exclude_unset=True) for name, dish in form.dishes.items()}
-    design.apply_design(store, results, Design(stated), time.time())
-    designs = experiments.read_designs(store, experiment_id).values()
-    blank = [stated.dish for stated in designs if stated == DishDesign(stated.dish)]
+    store, experiment_id = site().store, results.experiment_id
+    patches = {name: dish.model_dump(exclude_unset=True) for name, dish in form.dishes.items()}
+    for patch in patches.values():
+        if "sown_at_s" in patch:
+            patch["sown_at"] = _sowing(patch.pop("sown_at_s"))
+    design.apply_design(store, results, Design(patches), time.time())
+    # A row with nothing in it is no design: its dish would be reported as missing.
+    designs = experiments.read_designs(store, experiment_id)
+    blank = [name for name, stated in designs.items() if stated == DishDesign()]
     experiments.remove_designs(store, experiment_id, blank)
 
 

@@ -1,95 +1,120 @@
 """What the Live view shows: the rig's health, and each dish with its seeds and curve."""
 
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 from flask import Blueprint
 
+from sproutwatch.design import COLUMNS, FACTORS, DishDesign
+from sproutwatch.flags import FLAG_TEXTS, DishFlag, SeedFlag
 from sproutwatch.mqtt.announce import dish_state
 from sproutwatch.mqtt.local_status import local_status
-from sproutwatch.reports.figures.charts import COLOURS
+from sproutwatch.reports.figures.charts import Chart, Line, overview_chart
+from sproutwatch.reports.figures.overlays import WINDOW_RADII
+from sproutwatch.reports.study import Study
 from sproutwatch.results.model import DishResult, Results, SeedResult
+from sproutwatch.results.schedule import DishCounts
 from sproutwatch.results.seed_positions import SeedLocator
-from sproutwatch.results.summary import FLAG_TEXTS
 from sproutwatch.store.detections import last_analysed_frame
 from sproutwatch.store.experiments import list_experiments
+from sproutwatch.store.state import Folder
 from sproutwatch.web.routes.pictures import cut_address
 from sproutwatch.web.site import results_of, site
 
 routes = Blueprint("live", __name__, url_prefix="/api")
 
-_DISH_PX, _WINDOW_RADII = 624, 2.08
+_DISH_PX = 624
+_MAX_TICKS = 7
+# A tap this near to a seed's middle, as a share of its box, is on the seed itself.
+_TAP_SHARE = 0.35
 
 
 @routes.get("/rig")
 def rig() -> dict[str, Any]:
-    """Cheap, since every open page asks every few seconds."""
+    """The rig's status and experiments, which every open page asks for every few seconds."""
     store = site().store
-    status = None if store.setting("recording") else local_status(store) | {"dishes": None}
-    listed = [asdict(e) | {"running": e.running} for e in reversed(list_experiments(store))]
+    folder = Folder.read(store)
+    # The page's form has the factors first, the most specific of them leading.
+    columns = dict.fromkeys([*reversed(FACTORS), *COLUMNS])
     return {
-        "name": store.setting("rig") or store.folder.resolve().name,
+        "name": folder.rig or store.folder.resolve().name,
         "controls": site().config is not None,
-        "status": status,
-        "experiments": listed,
+        "status": None if folder.recording else local_status(store) | {"dishes": None},
+        "experiments": [
+            vars(e) | {"running": e.running} for e in reversed(list_experiments(store))
+        ],
         "analysed_frame": last_analysed_frame(store),
+        "columns": [_column(name) for name in columns],
     }
+
+
+def _column(name: str) -> dict[str, Any]:
+    number = DishDesign.model_fields[name].annotation is not str
+    column = COLUMNS[name]
+    return {"key": name, "title": column.title, "number": number, "fill": column.factor or number}
 
 
 @routes.get("/experiments/<key>")
 def experiment(key: str) -> dict[str, Any]:
     results = results_of(key)
-    capture = results.last_capture
+    study, capture = Study.of(site().store, results), results.last_capture
+    chart = overview_chart(study.dishes, study.groups)
     return {
-        "id": results.experiment.id,
+        "id": results.experiment_id,
         "running": results.experiment.running,
-        "captures": len(results.captures),
+        "captures": results.capture_count,
         "last_capture_s": capture.at_s if capture and results.dated else None,
         "dishes": [_dish(results, dish) for dish in results.dishes],
-        "not_found": _not_found(results),
+        "not_found": [d.name for d in results.all_dishes if DishFlag.NOT_FOUND in d.flags],
+        "notes": [n.text for n in results.notes if n.code == DishFlag.CORRECTION_UNMATCHED],
         "resown": results.resown,
-        "colours": COLOURS,
+        "chart": chart and _chart(chart),
     }
 
 
-def _not_found(results: Results) -> list[str]:
-    sql = "SELECT dish FROM designs WHERE experiment = ? ORDER BY dish"
-    designed = [name for (name,) in site().store.rows(sql, results.experiment.id)]
-    return [name for name in designed if all(name != dish.name for dish in results.dishes)]
+def _chart(chart: Chart) -> dict[str, Any]:
+    def drawn(line: Line) -> dict[str, Any]:
+        pen = {"colour": line.colour, "dashes": line.dashes}
+        points = np.column_stack([line.times, line.percent]).tolist()
+        return pen | {"dish": line.dish, "label": line.label, "points": points}
+
+    return {
+        "end": chart.end,
+        "ticks": chart.ticks(_MAX_TICKS),
+        "time_label": chart.time_label,
+        "lines": [drawn(line) for line in chart.lines],
+        "legend": [drawn(line) for line in chart.legend],
+    }
 
 
 def _dish(results: Results, dish: DishResult) -> dict[str, Any]:
-    dish_frame, places, last = dish.last_good_frame, SeedLocator(dish), results.last_capture
-    assert dish_frame.rim is not None and last is not None
-    middle, capture = (
-        complex(dish_frame.rim.x, dish_frame.rim.y),
-        results.captures[dish_frame.frame],
-    )
-    side_px, steps = round(_WINDOW_RADII * dish_frame.rim.radius_px), np.flatnonzero(dish.counts)
+    locator, last = dish.locator, results.last_capture
+    assert last is not None
+    rim, capture = locator.rims[locator.last_frame], results.captures[locator.last_frame]
+    side_px = round(WINDOW_RADII * rim.radius_px)
     return dish_state(results, dish, last).model_dump() | {
-        "design": asdict(dish.design),
+        "excluded": dish.excluded,
+        "count_every_h": DishCounts(dish).every_h,
         "notes": {flag: FLAG_TEXTS[flag] for flag in dish.flags},
-        "curve": np.c_[dish.times_h[steps], np.cumsum(dish.counts)[steps]].tolist(),
         "picture": {
-            "address": cut_address(capture.frame, middle, side_px, _DISH_PX),
-            "frame": dish_frame.frame,
+            "address": cut_address(capture.frame, complex(rim.x, rim.y), side_px, _DISH_PX),
+            "frame": locator.last_frame,
             "hours": dish.hours_at(capture.at_s),
-            "box": [middle.real - side_px / 2, middle.imag - side_px / 2, side_px, side_px],
-            "seed_px": places.body_px(),
+            "box": [rim.x - side_px / 2, rim.y - side_px / 2, side_px, side_px],
+            "seed_px": locator.body_px(),
+            "tap_px": max(locator.reach_px, _TAP_SHARE * locator.body_px()),
         },
-        "marks": [_mark(seed, places) for seed in dish.seeds],
+        "marks": [_mark(seed, locator) for seed in dish.candidates],
     }
 
 
-def _mark(seed: SeedResult, places: SeedLocator) -> dict[str, Any]:
-    now = places.locate(complex(seed.x, seed.y), seed, places.last_frame)
-    call = "germinated" if seed.germinated else "ungerminated"
-    call = "provisional" if "provisional" in seed.flags else call
-    return {
-        "seed": seed.number,
-        "call": "excluded" if seed.excluded else call,
-        "x": seed.x,
-        "y": seed.y,
-        "now": [round(now.real, 1), round(now.imag, 1)],
-    }
+def _mark(seed: SeedResult, locator: SeedLocator) -> dict[str, Any]:
+    now = locator.place_in(locator.last_frame, seed.first_place, seed.observations)
+    if seed.rejected or seed.excluded:
+        call = "rejected" if seed.rejected else "excluded"
+    elif SeedFlag.PROVISIONAL in seed.flags:
+        call = "provisional"
+    else:
+        call = "germinated" if seed.germinated else "ungerminated"
+    now_xy = [round(now.real, 1), round(now.imag, 1)]
+    return {"seed": seed.number, "call": call, "x": seed.x, "y": seed.y, "now": now_xy}

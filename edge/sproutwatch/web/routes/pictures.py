@@ -14,7 +14,6 @@ from werkzeug.exceptions import NotFound
 from sproutwatch.analysis.inference import read_frame_rgb
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.results.model import DishResult, Results
-from sproutwatch.results.seed_positions import SeedLocator
 from sproutwatch.store.database import Store
 from sproutwatch.store.frames import Frame, list_frames
 from sproutwatch.util.images import encode_jpeg
@@ -48,7 +47,7 @@ def seed_strip(
     results: Results, dish: DishResult, first_place: complex, frames: list[int] | None = None
 ) -> dict[str, Any]:
     """The seed in each frame, upright as it first lay. By default, in all the dish's good ones."""
-    places, criterion_mm = SeedLocator(dish), results.experiment.criterion_mm
+    places, criterion_mm = dish.locator, results.experiment.criterion_mm
     middles, strip = places.follow(first_place), []
     side_px = round(_TILE_BODIES * places.body_px() + 2 * (criterion_mm or 0) / dish.mm_per_px)
     for frame in places.poses if frames is None else frames:

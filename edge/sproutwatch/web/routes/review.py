@@ -6,10 +6,10 @@ from flask import Blueprint, request
 from pydantic import Field
 
 from sproutwatch.errors import SproutwatchError
+from sproutwatch.experiment import Verdict
 from sproutwatch.experiments import review
-from sproutwatch.results.model import SEED_FLAGS, DishResult, Results, SeedResult
-from sproutwatch.results.seed_positions import SeedLocator
-from sproutwatch.store.experiments import read_corrections
+from sproutwatch.flags import SeedFlag
+from sproutwatch.results.model import SeedResult
 from sproutwatch.web.routes.pictures import seed_strip
 from sproutwatch.web.site import Form, Text, dish_named, read_form, results_of, site
 
@@ -29,7 +29,7 @@ class SeedQuery(Place):
 
 
 class VerdictForm(Place):
-    kind: review.Kind
+    kind: Verdict
     frame: int | None = None
     seen_frame: int | None = None
     reason: Text = ""
@@ -42,45 +42,44 @@ class UndoForm(Form):
 @routes.get("/seeds")
 def queue(key: str) -> dict[str, Any]:
     rows = [
-        {"dish": dish.name, "seed": seed.number, "x": seed.x, "y": seed.y, "state": state}
-        for dish, seed, state, _ in review.review_queue(site().store, results_of(key))
+        {
+            "dish": dish.name,
+            "seed": seed.number,
+            "x": seed.x,
+            "y": seed.y,
+            "state": seed.review_state,
+        }
+        for dish, seed in review.review_queue(results_of(key))
     ]
     return {"seeds": rows}
 
 
 @routes.get("/seed")
 def one_seed(key: str) -> dict[str, Any]:
-    """`call` is null where there is no seed, and a verdict would add one."""
+    """A seed's call and pictures. `call` is null where there is none; a verdict would add it."""
     query, results = SeedQuery.model_validate(request.args.to_dict()), results_of(key)
     dish = dish_named(results, query.dish)
-    places, place = SeedLocator(dish), complex(query.x, query.y)
+    places, place = dish.locator, complex(query.x, query.y)
     if query.frame is not None:
         if query.frame not in places.poses:
             raise SproutwatchError(f"frame {query.frame} gives no evidence on dish {dish.name}")
         place = places.carry(place, query.frame, places.first_frame)
-    seed = places.seed_at(place)
+    seed = dish.seed_at(place)
     return {
         "dish": dish.name,
         "x": seed.x if seed else place.real,
         "y": seed.y if seed else place.imag,
-        "call": seed and _call(results, dish, seed),
+        "call": seed and _call(seed),
         "strip": seed_strip(results, dish, place),
     }
 
 
-def _call(results: Results, dish: DishResult, seed: SeedResult) -> dict[str, Any]:
-    corrections = read_corrections(site().store, results.experiment.id)
-    said = review.corrections_by_seed(dish, corrections)[seed.number]
-    return {
+def _call(seed: SeedResult) -> dict[str, Any]:
+    shown = {"onset_frame", "model_onset_frame", "last_ungerminated_h", "germinated_h"}
+    return seed.model_dump(include=shown | {"confidence", "excluded", "rejected"}) | {
         "seed": seed.number,
-        "onset_frame": seed.onset_frame,
-        "model_onset_frame": seed.model_onset_frame,
-        "last_ungerminated_h": seed.last_ungerminated_h,
-        "germinated_h": seed.germinated_h,
-        "confidence": seed.confidence,
-        "notes": {flag: SEED_FLAGS[flag] for flag in seed.flags},
-        "excluded": seed.excluded,
-        "corrections": [{"id": c.id, "kind": c.kind, "frame": c.frame} for c in said],
+        "notes": {flag: SeedFlag(flag).text for flag in seed.flags},
+        "corrections": [{"id": one.id, "kind": one.kind} for one in seed.corrections],
     }
 
 
@@ -88,12 +87,11 @@ def _call(results: Results, dish: DishResult, seed: SeedResult) -> dict[str, Any
 def correct(key: str) -> dict[str, Any]:
     form, results = read_form(VerdictForm), results_of(key)
     dish, place = dish_named(results, form.dish), complex(form.x, form.y)
-    frame, seed = form.frame, SeedLocator(dish).seed_at(place)
-    if form.kind == "accept" and seed and "frame" not in form.model_fields_set:
+    frame, seed = form.frame, dish.seed_at(place)
+    if form.kind is Verdict.ACCEPT and seed and "frame" not in form.model_fields_set:
         frame = seed.onset_frame
-    seen_frame = form.seen_frame or dish.last_good_frame.frame
-    verdict = review.Verdict(form.kind, frame, seen_frame, form.reason)
-    return {"ids": review.record_verdict(site().store, results.experiment.id, dish, place, verdict)}
+    verdict = form.kind, frame, form.seen_frame, form.reason
+    return {"ids": [review.record_verdict(site().store, results, dish, place, *verdict)]}
 
 
 @routes.post("/undo")

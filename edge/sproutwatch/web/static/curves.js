@@ -1,52 +1,40 @@
-// Germination curves, one a dish. Dishes of one treatment share a colour and a dash;
-// where no treatments differ, each dish has its own.
+// Germination curves, one a dish. The server lays the chart out, as it does for the report.
 
 import { h, svg } from "./ui.js";
 
 const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [340, 250, 38, 12, 8, 34];
-const DASHES = ["none", "7 3", "2 3", "9 3 2 3"];
 
-function groupNames(dishes) {
-  const factors = ["species", "lot", "treatment"];
-  const levels = (factor) => new Set(dishes.map((dish) => dish.design[factor]));
-  const varying = factors.filter((factor) => levels(factor).size > 1);
-  if (!varying.length) return dishes.map((dish) => dish.dish);
-  return dishes.map((dish) => varying.map((factor) => dish.design[factor] || `no ${factor}`).join(" / "));
-}
+const pen = ({ colour, dashes }) => ({ class: "curve", stroke: colour, "stroke-dasharray": dashes.join(" ") || "none" });
 
-function axes(endH, x, y) {
-  const stepH = [1, 2, 3, 6, 12, 24, 48, 72, 168].find((step) => endH / step <= 7) ?? Math.ceil(endH / 7);
-  const ticksH = Array.from({ length: Math.floor(endH / stepH) + 1 }, (_, at) => at * stepH);
+function axes(chart, x, y) {
+  const label = (place, anchor, text) => svg("text", { ...place, "text-anchor": anchor }, text);
+  const rule = (percent) => svg("path", { class: "rule", d: `M${LEFT} ${y(percent)}H${WIDTH - RIGHT}` });
+  const percents = [0, 25, 50, 75, 100];
   return [
-    [0, 25, 50, 75, 100].map((percent) => [
-      svg("line", { class: "rule", x1: LEFT, x2: WIDTH - RIGHT, y1: y(percent), y2: y(percent) }),
-      svg("text", { x: LEFT - 5, y: y(percent) + 4, "text-anchor": "end" }, `${percent}%`),
-    ]),
-    ticksH.map((hour) => svg("text", { x: x(hour), y: y(0) + 15, "text-anchor": "middle" }, hour)),
-    svg("text", { x: x(endH / 2), y: HEIGHT - 3, "text-anchor": "middle" }, "hours from time zero"),
+    percents.map(rule),
+    percents.map((percent) => label({ x: LEFT - 5, y: y(percent) + 4 }, "end", `${percent}%`)),
+    chart.ticks.map((hour) => label({ x: x(hour), y: y(0) + 15 }, "middle", +hour.toPrecision(6))),
+    label({ x: x(chart.end / 2), y: HEIGHT - 3 }, "middle", chart.time_label),
   ];
 }
 
 // `point(name)` picks one dish's curve out, and `point()` none.
-export function curves(allDishes, colours) {
-  const dishes = allDishes.filter((dish) => dish.seeds && !dish.design.excluded);
-  const names = groupNames(dishes);
-  const groups = [...new Set(names)];
-  const pen = (at) => ({ class: "curve", stroke: colours[at % colours.length], "stroke-dasharray": DASHES[at % DASHES.length] });
-  const endH = Math.max(1, ...dishes.map((dish) => dish.end_h));
-  const x = (hour) => LEFT + ((WIDTH - LEFT - RIGHT) * hour) / endH;
+export function curves(chart) {
+  const x = (hour) => LEFT + ((WIDTH - LEFT - RIGHT) * hour) / chart.end;
   const y = (percent) => HEIGHT - BOTTOM - ((HEIGHT - BOTTOM - TOP) * percent) / 100;
-  const lines = dishes.map((dish, at) => {
-    const steps = dish.curve.map(([hour, count]) => `H${x(hour)}V${y((100 * count) / dish.seeds)}`);
-    const d = `M${x(0)} ${y(0)}${steps.join("")}H${x(dish.end_h)}`;
-    return svg("path", { ...pen(groups.indexOf(names[at])), d }, svg("title", {}, dish.dish));
+  const lines = chart.lines.map((line) => {
+    const corners = line.points.map(([hour, percent]) => `${x(hour)} ${y(percent)}`);
+    return svg("path", { ...pen(line), d: `M${corners.join("L")}` }, svg("title", {}, line.dish));
   });
-  const chart = svg("svg", { class: "chart", viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": "Germination curves" }, axes(endH, x, y), lines);
-  const keys = groups.map((name, at) =>
-    h("span", {}, svg("svg", { class: "chart line", viewBox: "0 0 28 8" }, svg("path", { ...pen(at), d: "M0 4H28" })), name));
+  const frame = { class: "chart", viewBox: `0 0 ${WIDTH} ${HEIGHT}` };
+  const drawing = svg("svg", { ...frame, role: "img", "aria-label": "Germination curves" }, axes(chart, x, y), lines);
+  const keys = chart.legend.map((line) => {
+    const sample = svg("path", { ...pen(line), d: "M0 4H28" });
+    return h("span", {}, svg("svg", { class: "chart line", viewBox: "0 0 28 8" }, sample), line.label);
+  });
   const point = (name) => {
-    chart.classList.toggle("pointed", name !== undefined);
-    lines.forEach((line, at) => line.classList.toggle("chosen", dishes[at].dish === name));
+    drawing.classList.toggle("pointed", name !== undefined);
+    for (const [index, line] of lines.entries()) line.classList.toggle("chosen", chart.lines[index].dish === name);
   };
-  return { elements: [chart, h("div", { class: "legend" }, keys)], point };
+  return { elements: [drawing, h("div", { class: "legend" }, keys)], point };
 }

@@ -2,24 +2,22 @@
 
 import { button, h, show } from "./ui.js";
 
-const COLUMNS = { treatment: "Treatment", lot: "Lot", species: "Species", replicate: "Replicate", seeds_sown: "Seeds sown", excluded: "Left out because" };
-const FILLABLE = ["treatment", "lot", "species", "seeds_sown"];
-
 function localText(instantS) {
   const date = new Date(instantS * 1000);
   return new Date(date - date.getTimezoneOffset() * 60000).toISOString().slice(0, 16);
 }
 
 export class Details {
-  constructor({ dated = true, plannable = true }) {
+  constructor({ columns, dated = true, plannable = true }) {
+    this.columns = columns;
     this.rows = new Map();
     this.name = h("input", { maxlength: 200 });
     this.sown = h("input", { type: "datetime-local", "aria-label": "Water contact" });
     this.days = h("input", { type: "number", min: 0.01, max: 366, step: "any", placeholder: "until stopped" });
     this.body = h("tbody");
     const now = button("Now", () => (this.sown.value = localText(Date.now() / 1000)));
-    const heads = Object.entries(COLUMNS).map(([key, title]) =>
-      h("th", {}, title, FILLABLE.includes(key) && button("↓", () => this.fillDown(key), { "aria-label": `Fill ${title.toLowerCase()} down`, title: "Fill empty cells from the one above" })));
+    const heads = columns.map(({ key, title, fill }) =>
+      h("th", {}, title, fill && button("↓", () => this.fillDown(key), { "aria-label": `Fill ${title.toLowerCase()} down`, title: "Fill empty cells from the one above" })));
     this.element = h("form", { class: "stack", onsubmit: (event) => event.preventDefault() },
       h("div", { class: "fields" },
         h("label", {}, "Name", this.name),
@@ -34,7 +32,7 @@ export class Details {
     const all = [...new Set([...names, ...[...this.rows.keys()].filter(typed)])];
     all.sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
     if (all.join("\n") === [...this.rows.keys()].join("\n")) return;
-    this.rows = new Map(all.map((name) => [name, this.rows.get(name) ?? inputsFor(name)]));
+    this.rows = new Map(all.map((name) => [name, this.rows.get(name) ?? inputsFor(name, this.columns)]));
     show(this.body, [...this.rows].map(([name, inputs]) =>
       h("tr", {}, h("th", {}, name), Object.values(inputs).map((input) => h("td", {}, input)))));
   }
@@ -84,7 +82,10 @@ export class Details {
   }
 }
 
-function inputsFor(dish) {
-  const input = (key) => h("input", { "aria-label": `${dish} ${COLUMNS[key].toLowerCase()}`, ...(key === "seeds_sown" ? { type: "number", min: 1 } : { maxlength: 200 }) });
-  return Object.fromEntries(Object.keys(COLUMNS).map((key) => [key, input(key)]));
+function inputsFor(dish, columns) {
+  const input = ({ title, number }) => {
+    const limits = number ? { type: "number", min: 0, step: "any" } : { maxlength: 200 };
+    return h("input", { "aria-label": `${dish} ${title.toLowerCase()}`, ...limits });
+  };
+  return Object.fromEntries(columns.map((column) => [column.key, input(column)]));
 }

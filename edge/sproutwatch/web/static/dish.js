@@ -2,11 +2,12 @@
 
 import { h, pointIn, svg } from "./ui.js";
 
-const CALLS = { germinated: "germinated", provisional: "provisional", ungerminated: "not yet", excluded: "excluded" };
+const CALLS = { germinated: "germinated", provisional: "provisional", ungerminated: "not yet", excluded: "excluded", rejected: "not a seed" };
 
 function shape(call, [x, y], radius, kind) {
   const r = radius * 0.75;
   if (call === "excluded") return svg("path", { class: kind, d: `M${x - r} ${y - r}l${2 * r} ${2 * r}m0 ${-2 * r}l${-2 * r} ${2 * r}` });
+  if (call === "rejected") return svg("path", { class: kind, d: `M${x - r} ${y}h${2 * r}` });
   if (call === "ungerminated") return svg("circle", { class: kind, cx: x, cy: y, r: radius });
   return svg("rect", { class: kind, x: x - radius, y: y - radius, width: 2 * radius, height: 2 * radius, rx: radius / 4 });
 }
@@ -20,6 +21,8 @@ export function dishPicture(dish, { current, onTap } = {}) {
   const marks = dish.marks.map((mark, at) =>
     svg("g", { "data-mark": at },
       marked(mark.call, mark.now, radius),
+      // Only the seed itself takes a tap, so that a missed one that touches it can be added.
+      svg("circle", { class: "target", cx: mark.now[0], cy: mark.now[1], r: dish.picture.tap_px }),
       mark.seed === current && svg("circle", { class: "mark current", cx: mark.now[0], cy: mark.now[1], r: 1.7 * radius }),
       onTap && svg("text", { x: mark.now[0], y: mark.now[1] - 1.2 * radius, "font-size": width / 30 }, mark.seed)));
   const drawing = svg("svg",

@@ -44,7 +44,7 @@ function alerts({ rig, experiment, reload }, results) {
 }
 
 function headline({ rig, experiment }, results) {
-  const counted = results?.dishes.filter((dish) => dish.seeds && !dish.design.excluded) ?? [];
+  const counted = results?.dishes.filter((dish) => dish.seeds && !dish.excluded) ?? [];
   const sum = (key) => counted.reduce((total, dish) => total + dish[key], 0);
   const state = experiment && h("span", { class: experiment.running ? "chip on" : "chip" }, experiment.running ? "running" : "ended");
   const status = rig.controls ? rig.status : null;
@@ -72,19 +72,19 @@ function cellOf(dish) {
 
 function dishesAndCurves(results, { link }) {
   const { dishes } = results;
-  const chart = curves(dishes, results.colours);
+  const chart = results.chart && curves(results.chart);
   const lastColumn = dishes.every(cellOf) ? Math.max(...dishes.map((dish) => cellOf(dish)[1])) : Infinity;
   const asOnBench = lastColumn <= 6;
   const cards = dishes.map((dish) => {
     const style = asOnBench ? { "--cell": cellOf(dish).join(" / ") } : {};
-    const pointing = { onpointerenter: () => chart.point(dish.dish), onpointerleave: () => chart.point() };
-    const kind = `card dish${dish.design.excluded ? " left-out" : ""}`;
+    const pointing = { onpointerenter: () => chart?.point(dish.dish), onpointerleave: () => chart?.point() };
+    const kind = `card dish${dish.excluded ? " left-out" : ""}`;
     return h("a", { class: kind, href: link("review", { dish: dish.dish }), style, ...pointing }, dishPicture(dish), about(dish));
   });
   const grid = h("div", { class: "dishes", style: { "--columns": asOnBench ? Math.max(lastColumn, 3) : 4 } }, cards);
   return h("div", { class: "split" },
     h("div", { class: "stack" }, grid, marksLegend()),
-    h("div", { class: "stack" }, card(h("h2", {}, "Germination"), chart.elements), notes(results)));
+    h("div", { class: "stack" }, chart && card(h("h2", {}, "Germination"), chart.elements), notes(results)));
 }
 
 function about(dish) {
@@ -95,19 +95,21 @@ function about(dish) {
   return h("div", { class: "about" },
     h("div", { class: "row spread" }, h("b", {}, dish.dish), h("span", { class: "quiet" }, count), h("b", {}, number(dish.germ_percent, 0, "%"))),
     dish.treatment && quiet(dish.treatment),
-    quiet(`mean ${hours(dish.mean_germ_time)} · t50 ${hours(dish.t50_coolbear)}`),
+    !dish.notes.no_baseline && quiet(`mean ${hours(dish.mean_germ_time)} · t50 ${hours(dish.t50_coolbear)}`),
     stale,
     flags.length > 0 && row(flags.map((flag) => h("span", { class: "chip", title: dish.notes[flag] }, flag.replaceAll("_", " ")))));
 }
 
-function notes({ dishes, running, not_found: notFound }) {
+function notes({ dishes, running, not_found: notFound, notes: others, chart }) {
   const texts = Object.assign({}, ...dishes.map((dish) => dish.notes));
   const items = Object.entries(texts).map(([flag, text]) => {
     const names = dishes.filter((dish) => flag in dish.notes).map((dish) => dish.dish);
     return h("li", {}, h("b", {}, names.length === dishes.length ? "All dishes" : names.join(", ")), `: ${text}.`);
   });
   const each = (key) => [...new Set(dishes.map((dish) => +dish[key].toFixed(2)))].sort((a, b) => a - b).join(" or ");
+  const when = dishes.every((dish) => dish.count_every_h) ? `every ${each("count_every_h")} h` : "at each picture";
+  const counting = `Indices are counted ${when}, up to ${each("end_h")} h${running ? ", and are values so far" : ""}. `;
   return card(h("h2", {}, "Notes"),
-    h("ul", { class: "notes" }, items, notFound.length > 0 && h("li", {}, h("b", {}, notFound.join(", ")), ": described, but not found in the pictures.")),
-    quiet(`Indices are counted every ${each("grid_h")} h, up to ${each("end_h")} h${running ? ", and are values so far" : ""}. Germinated means a ${radicle(dishes[0].criterion_mm)}.`));
+    h("ul", { class: "notes" }, items, others.map((text) => h("li", {}, text)), notFound.length > 0 && h("li", {}, h("b", {}, notFound.join(", ")), ": described, but not found in the pictures.")),
+    quiet(chart && counting, `Germinated means a ${radicle(dishes[0].criterion_mm)}.`));
 }

@@ -65,6 +65,7 @@ class Review {
         call && button("Accept", () => this.judge(seed, "accept", onset, "accepted"), { key: "a", class: "primary" }),
         button("Never", () => this.judge(seed, "never", null, "not germinated"), { key: "n", title: "Not germinated in any frame so far" }),
         call && button("Exclude", () => this.judge(seed, "exclude", null, "excluded"), { key: "x", disabled: Boolean(call.excluded) }),
+        call && button("Not a seed", () => this.judge(seed, "not_a_seed", null, "not a seed"), { key: "d", disabled: call.rejected }),
         button(call ? "Skip" : "Cancel", skip, { key: "s" })),
       call?.corrections.length > 0 && row(button("Forget what was said of this seed",
         () => this.undo({ ids: call.corrections.map((c) => c.id), place: placeOf(seed) }))));
@@ -91,7 +92,8 @@ function describe({ dish, call, strip: { frames } }) {
   if (!call) {
     return h("div", { class: "stack" }, h("h1", {}, `${dish}: add a missed seed`), h("p", {}, "It is added when you give its onset, or say never."));
   }
-  const said = call.germinated_h == null ? `Not germinated by ${hours(call.last_ungerminated_h)}`
+  const said = call.rejected ? "Not a seed: it is in no count or table"
+    : call.germinated_h == null ? `Not germinated by ${hours(call.last_ungerminated_h)}`
     : call.last_ungerminated_h == null ? `Germinated before ${hours(call.germinated_h)}`
     : `Germinated between ${hours(call.last_ungerminated_h)} and ${hours(call.germinated_h)}`;
   const modelHours = frames.find((item) => item.frame === call.model_onset_frame)?.hours;

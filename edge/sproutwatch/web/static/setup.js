@@ -16,7 +16,7 @@ export async function setupView(root, context) {
 }
 
 function start({ rig, experiment: last, link }) {
-  const form = new Details({});
+  const form = new Details({ columns: rig.columns });
   const begin = async () => {
     await post("experiments", form.read());
     location.hash = "live";
@@ -38,7 +38,7 @@ function start({ rig, experiment: last, link }) {
 
 async function describe({ rig, experiment, api, reload }) {
   const [details, results] = await Promise.all([get(`${api}/details`), get(api)]);
-  const form = new Details({ dated: details.dated, plannable: experiment.running });
+  const form = new Details({ columns: rig.columns, dated: details.dated, plannable: experiment.running });
   const found = results.dishes.map((dish) => dish.dish);
   form.showDishes(found);
   form.fill(details);
@@ -53,7 +53,7 @@ async function describe({ rig, experiment, api, reload }) {
     await post(`${api}/stop`);
     await reload();
   };
-  const own = Object.values(details.dishes).filter((dish) => dish.sown_at_s).map((dish) => dish.dish);
+  const own = Object.keys(details.dishes).filter((name) => details.dishes[name].sown_at_s);
   const element = card(row(h("h1", {}, `${experiment.running ? "Running" : "Ended"} experiment`), h("span", { class: "chip" }, experiment.id)),
     experiment.running && experiment.automatic && quiet("The rig started this by itself when it saw the seeds."),
     form.element,
