@@ -22,7 +22,7 @@ from sproutwatch.tracking.registration import pair_up
 from sproutwatch.util.images import read_rgb
 from sproutwatch.vision.deduplicate import deduplicate
 from sproutwatch.vision.model import Model
-from tests.data import GERMINATION, SHARED
+from support.data import GERMINATION, SHARED
 
 GRID_SEEDS = range(100, 106)
 FIRST_SEED = 7_000_000

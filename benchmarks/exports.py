@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.edge.reports.stores import make_store, random_dishes
+from support.stores import make_store, random_dishes
 
 TREATMENTS = ["water", "NaCl 50 mM", "NaCl 100 mM"]
 

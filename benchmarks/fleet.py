@@ -17,9 +17,9 @@ from sproutwatch.mqtt.publisher import Publisher
 from sproutwatch.mqtt.topics import Topics
 from sproutwatch.store import outbox
 from sproutwatch.store.database import Store
-from tests.broker import Mosquitto, wait_for
-from tests.command import read_csv, succeed
-from tests.rig import RigProcess
+from support.broker import Mosquitto, wait_for
+from support.command import read_csv, succeed
+from support.rig import RigProcess
 
 
 def retained_state(folder):

@@ -15,9 +15,9 @@ from pathlib import Path
 
 from sproutwatch.scenes.timelapse import Rig
 from sproutwatch.util.images import encode_jpeg
-from tests.broker import Mosquitto, free_port, wait_for
-from tests.command import succeed
-from tests.rig import RigProcess
+from support.broker import Mosquitto, free_port, wait_for
+from support.command import succeed
+from support.rig import RigProcess
 
 HERE = Path(__file__).parent
 BLUEPRINT = HERE.parent / "deploy/home-assistant/sproutwatch-alerts.yaml"

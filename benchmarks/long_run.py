@@ -15,8 +15,8 @@ import psutil
 
 from sproutwatch.scenes.timelapse import Rig
 from sproutwatch.util.images import encode_jpeg
-from tests.broker import Mosquitto, free_port, wait_for
-from tests.rig import RigProcess
+from support.broker import Mosquitto, free_port, wait_for
+from support.rig import RigProcess
 
 SIZE_WH, DRAWN, START_S, IDLE_S = (3280, 2464), 24, 1.8e9, 60
 

@@ -14,10 +14,10 @@ from pathlib import Path
 
 from playwright.sync_api import Page, expect
 
-from tests.broker import Mosquitto, free_port, wait_for
-from tests.browser import DESKTOP, chromium
-from tests.command import succeed
-from tests.rig import RigProcess
+from support.broker import Mosquitto, free_port, wait_for
+from support.browser import DESKTOP, chromium
+from support.command import succeed
+from support.rig import RigProcess
 
 FLOW = Path(__file__).parents[1] / "deploy/node-red/sproutwatch.json"
 

@@ -22,8 +22,8 @@ from sproutwatch.scenes.timelapse import Rig
 from sproutwatch.store.database import Store
 from sproutwatch.store.frames import checksum
 from sproutwatch.util.images import encode_jpeg
-from tests.edge.reports.stores import make_store, random_dishes
-from tests.page import page_pid
+from support.page import page_pid
+from support.stores import make_store, random_dishes
 
 ROUNDS = 15
 API = "api/experiments/latest"

@@ -7,8 +7,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.broker import Mosquitto
-from tests.kills import assert_survives_kills
+from support.broker import Mosquitto
+from support.kills import assert_survives_kills
 
 
 def main(kills):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.broker import Mosquitto
+from support.broker import Mosquitto
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import pytest
 
 from sproutwatch.config import MqttConfig
 from sproutwatch.mqtt.connection import BrokerRefusedError, Connection
-from tests.broker import Mosquitto
+from support.broker import Mosquitto
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 PASSWORD_FILES = {

@@ -19,8 +19,8 @@ from sproutwatch.store.database import Store
 from sproutwatch.util.images import encode_jpeg, read_rgb
 from sproutwatch.vision.deduplicate import deduplicate
 from sproutwatch.vision.model import SHIPPED_MODEL, Model
-from tests.command import read_csv, refusal, sproutwatch, succeed
-from tests.rig import picture
+from support.command import read_csv, refusal, sproutwatch, succeed
+from support.rig import picture
 
 DOCS = Path(__file__).parents[2] / "docs"
 

@@ -13,7 +13,7 @@ from sproutwatch.scenes import grounds
 from sproutwatch.scenes.paint import flat, to_uint8
 from sproutwatch.vision.model import Model
 from sproutwatch.vision.morphology import measure_instance
-from tests.command import read_csv, refusal, sproutwatch, succeed
+from support.command import read_csv, refusal, sproutwatch, succeed
 from tests.seed_photos import GROUND_RGB, ellipse, photo_of, rows_of
 
 LENGTHS_PX = (50, 60, 70, 80)

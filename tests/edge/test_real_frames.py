@@ -7,8 +7,8 @@ import sys
 import numpy as np
 import pytest
 
-from tests.command import read_csv, succeed
-from tests.data import GERMINATION, SHARED, needs_real_frames
+from support.command import read_csv, succeed
+from support.data import GERMINATION, SHARED, needs_real_frames
 
 pytestmark = needs_real_frames
 PICTURED_STEP_H = 2.5

@@ -3,7 +3,7 @@
 import pytest
 
 from sproutwatch.vision.model import Model
-from tests.data import MASKS, needs_real_photos
+from support.data import MASKS, needs_real_photos
 
 
 @needs_real_photos

@@ -10,7 +10,7 @@ from sproutwatch.util.images import decode_rgb
 from sproutwatch.vision.morphology import calipers
 from sproutwatch_trainer.synthetic.cutouts import load_pool
 from sproutwatch_trainer.synthetic.photos import Setting, random_photo
-from tests.data import CUTOUTS, needs_real_photos
+from support.data import CUTOUTS, needs_real_photos
 from tests.seed_photos import ellipse, photo_of
 
 BLACK = [np.zeros((100, 100, 3), np.uint8)]

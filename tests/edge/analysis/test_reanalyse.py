@@ -10,7 +10,7 @@ from sproutwatch.store.database import Store
 from sproutwatch.store.detections import list_runs
 from sproutwatch.util.images import encode_jpeg
 from sproutwatch.vision.model import SHIPPED_MODEL, Model
-from tests.edge.reports.stores import command, rows_of
+from support.stores import command, rows_of
 
 
 @pytest.fixture(scope="module")

@@ -13,9 +13,9 @@ from sproutwatch.config import parse_config
 from sproutwatch.store.database import Store
 from sproutwatch.store.frames import list_frames
 from sproutwatch.util.images import decode_rgb, read_rgb
-from tests.broker import wait_for
+from support.broker import wait_for
+from support.rig import RigProcess, picture
 from tests.edge.cameras.hardware import FakeCamera
-from tests.rig import RigProcess, picture
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import pytest
 
-from tests.broker import Subscriber
-from tests.rig import RigProcess
+from support.broker import Subscriber
+from support.rig import RigProcess
 
 
 @pytest.fixture

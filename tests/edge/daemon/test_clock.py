@@ -8,7 +8,7 @@ import pytest
 
 from sproutwatch.daemon.workers.summary import latest_night
 from sproutwatch.util.images import encode_jpeg
-from tests.broker import wait_for
+from support.broker import wait_for
 
 NOON_S = datetime.fromisoformat("2026-05-04T12:00+00:00").timestamp()
 HOUR_S = 3600
@@ -47,7 +47,7 @@ def test_a_late_capture_does_not_shift_the_grid(rig):
     assert rig.results().dishes[0].grid.times_h.tolist() == [
         0.6,
         1,
-    ]  # not counted before it was seen
+    ]
 
 
 def test_frames_from_1970_are_redated_when_the_clock_syncs(rig):

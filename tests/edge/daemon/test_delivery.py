@@ -6,10 +6,10 @@ import subprocess
 import pytest
 
 from sproutwatch.util.images import decode_rgb
-from tests.broker import Subscriber, wait_for
-from tests.command import succeed
-from tests.kills import assert_survives_kills
-from tests.rig import RigProcess, captures_received
+from support.broker import Subscriber, wait_for
+from support.command import succeed
+from support.kills import assert_survives_kills
+from support.rig import RigProcess, captures_received
 
 
 def test_broker_outage_and_sigkill_lose_no_capture(tmp_path, mosquitto, subscriber):

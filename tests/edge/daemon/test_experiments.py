@@ -8,9 +8,9 @@ import time
 from sproutwatch.store.database import Store
 from sproutwatch.store.experiments import list_experiments
 from sproutwatch.store.published import written_summaries
-from tests.broker import wait_for
-from tests.command import refusal, sproutwatch, succeed
-from tests.rig import RigProcess, calls, captures_received, picture
+from support.broker import wait_for
+from support.command import refusal, sproutwatch, succeed
+from support.rig import RigProcess, calls, captures_received, picture
 
 
 def test_resowing_is_offered_a_new_experiment_and_old_results_stand(rig, subscriber):

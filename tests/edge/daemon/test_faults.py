@@ -12,10 +12,10 @@ from sproutwatch.store.database import Store
 from sproutwatch.store.frames import list_frames
 from sproutwatch.util.images import encode_jpeg
 from sproutwatch.vision.model import SHIPPED_MODEL
-from tests.broker import wait_for
-from tests.command import refusal, sproutwatch, succeed
+from support.broker import wait_for
+from support.command import refusal, sproutwatch, succeed
+from support.rig import captures_received, picture
 from tests.edge.cameras.hardware import FakeCamera
-from tests.rig import captures_received, picture
 
 
 def test_a_hung_camera_is_killed_and_tried_again_within_the_slot(rig):

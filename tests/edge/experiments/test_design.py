@@ -9,7 +9,7 @@ from sproutwatch.experiments.design_sheet import Sowing, read_design
 from sproutwatch.store import experiments
 from sproutwatch.store.database import Store
 from sproutwatch.store.state import Folder
-from tests.edge.reports.stores import START_S, Sown, command, make_store, rows_of, study_of
+from support.stores import START_S, Sown, command, make_store, rows_of, study_of
 
 CLEAN = "dish,treatment,seeds_sown,sown_at\nA1,water,5,2026-05-04 06:00\nA2,NaCl,6,\n"
 STATED = {

@@ -10,8 +10,8 @@ from sproutwatch.mqtt.discovery import discovery_topic, greet_home_assistant, sy
 from sproutwatch.mqtt.topics import Topics
 from sproutwatch.store import outbox
 from sproutwatch.store.database import Store
-from tests.broker import Subscriber, wait_for
-from tests.rig import RigProcess
+from support.broker import Subscriber, wait_for
+from support.rig import RigProcess
 
 TOPICS = Topics("bench-1")
 CONFIG = "homeassistant/device/sproutwatch_bench-1/config"

@@ -12,7 +12,7 @@ from sproutwatch.mqtt.announce import announce_results
 from sproutwatch.mqtt.topics import Topics
 from sproutwatch.reports.summary import write_summary
 from sproutwatch.store import outbox
-from tests.edge.reports.stores import make_store, random_dishes, study_of
+from support.stores import make_store, random_dishes, study_of
 
 ROOT = Path(__file__).parents[3]
 MANUAL = (ROOT / "docs/mqtt.md").read_text(encoding="utf-8")

@@ -7,7 +7,7 @@ from sproutwatch.errors import SproutwatchError
 from sproutwatch.mqtt.connection import Connection, with_broker
 from sproutwatch.reports.summary import write_summary
 from sproutwatch.util.times import iso_utc
-from tests.edge.reports.stores import Sown, command, make_store, rows_of
+from support.stores import Sown, command, make_store, rows_of
 
 
 @pytest.fixture(scope="module")

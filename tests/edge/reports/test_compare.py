@@ -2,7 +2,7 @@ import pytest
 
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.reports.summary import write_summary
-from tests.edge.reports.stores import Sown, command, make_store, rows_of, study_of
+from support.stores import Sown, command, make_store, rows_of, study_of
 
 
 def rig(folder, name, delays_h, every_h=1):

@@ -12,7 +12,7 @@ from sproutwatch.reports.exports import FORMATS, Needs, export
 from sproutwatch.reports.figures.overlays import GERMINATED_RGB
 from sproutwatch.reports.figures.video import TimeLapse
 from sproutwatch.reports.summary import write_summary
-from tests.edge.reports.stores import Sown, command, make_store, random_dishes, rows_of, study_of
+from support.stores import Sown, command, make_store, random_dishes, rows_of, study_of
 
 TREATMENTS = ["=1+1", "<script>", "_$a$"]
 

@@ -12,7 +12,7 @@ from sproutwatch.results.builder import load_results
 from sproutwatch.results.summary import read_summary
 from sproutwatch.store import experiments
 from sproutwatch.store.state import Folder
-from tests.edge.reports.stores import START_S, Sown, command, make_store, random_dishes, rows_of
+from support.stores import START_S, Sown, command, make_store, random_dishes, rows_of
 
 ONSETS_H = [10, 12, 12, 20, 30, None]
 

@@ -32,7 +32,7 @@ from sproutwatch.store.published import written_summaries
 from sproutwatch.vision.model import Model
 from sproutwatch.web.app import make_app
 from sproutwatch.web.site import Site
-from tests.edge.reports.stores import command, rows_of
+from support.stores import command, rows_of
 
 FIXTURES = Path(__file__).parents[2] / "fixtures/v0.1.0"
 # Opens a store, and is killed as the migration reaches the statement that is named.

@@ -1,6 +1,6 @@
 """Short ways to use the page's interface through Flask's test client."""
 
-from tests.edge.reports.stores import make_store
+from support.stores import make_store
 
 API = "/api/experiments/latest"
 

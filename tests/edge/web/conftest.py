@@ -3,7 +3,7 @@ import pytest
 from sproutwatch.config import parse_config
 from sproutwatch.web.app import make_app
 from sproutwatch.web.site import Site
-from tests.edge.reports.stores import Sown
+from support.stores import Sown
 from tests.edge.web.calling import day_of
 
 

@@ -7,7 +7,7 @@ from sproutwatch.store.audits import read_audit, write_drawn
 from sproutwatch.store.experiments import find_experiment
 from sproutwatch.web.app import make_app
 from sproutwatch.web.site import Site
-from tests.edge.reports.stores import Sown, rows_of
+from support.stores import Sown, rows_of
 from tests.edge.web.calling import API, day_of, dish, get, judge, post, refused
 
 AUDIT, ANSWERS = f"{API}/audit", f"{API}/audit/answers"

@@ -9,11 +9,11 @@ from sproutwatch.config import WebConfig
 from sproutwatch.store.state import Setup
 from sproutwatch.web.app import make_server
 from sproutwatch.web.listening import open_socket, page_address
-from tests.broker import Subscriber, wait_for
-from tests.browser import DESKTOP, PHONE, chromium
-from tests.command import read_csv
-from tests.page import with_page
-from tests.rig import RigProcess
+from support.broker import Subscriber, wait_for
+from support.browser import DESKTOP, PHONE, chromium
+from support.command import read_csv
+from support.page import with_page
+from support.rig import RigProcess
 
 MARKUP = "<img src=x onerror=alert(1)>"
 

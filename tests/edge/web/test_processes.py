@@ -9,12 +9,12 @@ import sys
 
 from sproutwatch.results.summary import parse_summary
 from sproutwatch.store.state import Folder
-from tests.broker import free_port, wait_for
-from tests.command import read_csv, refusal
-from tests.edge.reports.stores import rows_of
+from support.broker import free_port, wait_for
+from support.command import read_csv, refusal
+from support.page import ask, command_line, page_pid, with_page
+from support.rig import RigProcess
+from support.stores import rows_of
 from tests.edge.web.calling import API, get, judge
-from tests.page import ask, command_line, page_pid, with_page
-from tests.rig import RigProcess
 
 
 def test_the_page_can_neither_stall_nor_outlive_the_daemon(tmp_path):

@@ -13,7 +13,7 @@ from sproutwatch.util.images import decode_rgb, encode_jpeg
 from sproutwatch.vision.model import Model
 from sproutwatch.web.app import make_app
 from sproutwatch.web.site import Site
-from tests.edge.reports.stores import Sown, make_store
+from support.stores import Sown, make_store
 from tests.edge.web.calling import API, call, dish, get, judge, place, post, refused
 
 BARE = {"dish": "A1", "x": 312, "y": 560}

@@ -21,8 +21,8 @@ from sproutwatch.vision.dishes import find_dishes
 from sproutwatch.vision.model import Model
 from sproutwatch.web.app import make_app
 from sproutwatch.web.site import Site
+from support.rig import picture
 from tests.edge.web.calling import API, dish, get, post, refused
-from tests.rig import picture
 
 BENCH, PREVIEW = "/api/bench", "/api/bench/preview"
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
-from tests.broker import wait_for
+from support.broker import wait_for
 
 
 def page_pid(daemon_pid):

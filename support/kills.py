@@ -5,8 +5,8 @@ import time
 
 from sproutwatch.store.database import Store
 from sproutwatch.store.frames import list_frames, read_frame
-from tests.broker import Subscriber, wait_for
-from tests.rig import RigProcess, calls, captures_received, picture
+from support.broker import Subscriber, wait_for
+from support.rig import RigProcess, calls, captures_received, picture
 
 
 def assert_survives_kills(folder, broker, kills, seed=0):

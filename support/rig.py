@@ -17,7 +17,7 @@ from sproutwatch.scenes.timelapse import Rig
 from sproutwatch.store.database import Store
 from sproutwatch.store.experiments import find_experiment
 from sproutwatch.util.images import encode_jpeg
-from tests.broker import free_port, wait_for
+from support.broker import free_port, wait_for
 
 _WITH_FILE_CLOCK = Path(__file__).with_name("daemon_with_file_clock.py")
 
