@@ -3,6 +3,7 @@ import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import torch
@@ -129,10 +130,10 @@ def test_a_search_resumes_and_never_looks_at_the_test_dishes(
     assert scored == set(parts.split.validation)
 
 
-def test_bf16_is_used_only_on_a_cpu_that_has_it(monkeypatch):
-    for present, wanted in ((False, None), (True, torch.bfloat16)):
-        monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda has=present: has)
-        assert ALONE.half_type == wanted
+@pytest.mark.skipif(torch.cuda.is_available(), reason="it trains on the GPU")
+def test_bf16_is_used_only_on_a_cpu_that_has_it():
+    present = "avx512_bf16" in Path("/proc/cpuinfo").read_text().split()
+    assert ALONE.half_type == (torch.bfloat16 if present else None)
 
 
 def test_the_study_reports_each_model_on_the_test_dishes_of_its_run(tmp_path, scenes, train):

@@ -3,14 +3,24 @@ import shutil
 import numpy as np
 import pytest
 
+from sproutwatch.config import parse_config
+from sproutwatch.daemon.context import Context
+from sproutwatch.daemon.workers.analysis import AnalysisWorker
+from sproutwatch.daemon.workers.capture import CaptureWorker
+from sproutwatch.daemon.workers.model_runner import ModelRunner
+from sproutwatch.demo.run import SteppedClock
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.scenes.timelapse import Dish
 from sproutwatch.store import experiments
 from sproutwatch.store.database import Store
-from sproutwatch.store.detections import list_runs
+from sproutwatch.store.detections import list_runs, read_detections
+from sproutwatch.store.frames import list_frames, read_frame
 from sproutwatch.util.images import encode_jpeg
 from sproutwatch.vision.model import SHIPPED_MODEL, Model
-from support.stores import command, rows_of
+from sproutwatch.web.app import make_app
+from sproutwatch.web.site import Site
+from support.stores import START_S, command, rows_of
+from tests.edge.web.calling import API, judge, post
 
 
 @pytest.fixture(scope="module")
@@ -71,3 +81,70 @@ def test_lost_pictures_are_named(store):
     store.execute("UPDATE frames SET path = 'gone.jpg'")
     with pytest.raises(SproutwatchError, match="pruned, moved or deleted"):
         command("reanalyse", "--data", store.folder)
+
+
+def test_each_frame_is_analysed_again_with_the_layout_that_it_was_taken_with(tmp_path):
+    def capture_with(grid):
+        settings = {
+            "data_dir": tmp_path,
+            "camera": {"backend": "simulated"},
+            "dishes": {"grid": grid},
+        }
+        context = Context(parse_config(settings, "test"), clock)
+        clock.elapsed_s += 1800
+        CaptureWorker(context).step()
+        analysis = AnalysisWorker(context, ModelRunner(context))
+        while analysis.step():
+            pass
+        return context.store
+
+    def cells(run):
+        return [[d.cell for d in one.detections.dishes] for one in read_detections(store, run, 1)]
+
+    clock = SteppedClock(START_S)
+    capture_with("2x1")
+    store = capture_with("1x2")
+    command("reanalyse", "--data", tmp_path)
+    assert cells(2) == cells(1) == [["A1", "A2"], ["A1", "B1"]]
+    command("reanalyse", "--data", tmp_path, "--grid", "1x2")
+    assert cells(3) == [[], ["A1", "B1"]]
+
+
+def test_analysing_again_keeps_the_name_the_runs_and_the_corrections(analysed, tmp_path):
+    frames, out = shutil.copytree(analysed / "frames", tmp_path / "frames"), tmp_path / "out"
+    analysis = ("analyze", frames, "--out", out, "--interval", "12h")
+    (frames / "0.jpg").rename(tmp_path / "0.jpg")
+    command(*analysis)
+    client = make_app(Site(store := Store(out))).test_client()
+    post(client, f"{API}/details", name="Salt trial")
+    judge(client, 1, "onset", frame=2)
+    command("reanalyse", "--use", "--data", out)
+
+    (tmp_path / "0.jpg").rename(frames / "0.jpg")  # so that every frame gets another number
+    assert "run 1, and now in use" in command(*analysis).stderr
+    experiment = experiments.find_experiment(store)
+    assert (experiment.name, [run.frames for run in list_runs(store, experiment)]) == (
+        "Salt trial",
+        [5, 4],
+    )
+    assert [stored.frame for stored in read_detections(store, 2, 1)] == [2, 3, 4, 5]
+    corrected = [row for row in rows_of(out / "seeds.csv") if row["seed_flags"] == "corrected"]
+    assert [row["germinated_h"] for row in corrected] == ["24"]
+
+    before = {path.name: path.read_bytes() for path in out.iterdir()}
+    with pytest.raises(SproutwatchError, match="were reviewed"):
+        command(*analysis, "--by-length", "--model", analysed / "other.onnx")
+    (frames / "4.jpg").unlink()
+    with pytest.raises(
+        SproutwatchError, match="corrections, other analysis runs for other pictures"
+    ):
+        command(*analysis)
+    assert {path.name: path.read_bytes() for path in out.iterdir()} == before
+
+
+def test_a_backup_of_a_recording_holds_its_pictures(store, tmp_path):
+    assert "5 new pictures" in command("backup", tmp_path / "copy", "--data", store.folder).stdout
+    copy = Store(tmp_path / "copy")
+    assert all(frame.path.startswith("frames/") for frame in list_frames(copy))
+    pictures = [[read_frame(one, frame) for frame in list_frames(one)] for one in (store, copy)]
+    assert pictures[0] == pictures[1]

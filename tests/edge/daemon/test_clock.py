@@ -44,10 +44,7 @@ def test_a_late_capture_does_not_shift_the_grid(rig):
     for uptime_h in (0, 0.6, 1.0):
         capture(rig, NOON_S + uptime_h * HOUR_S, uptime_h)
     assert hours(rig) == [0, 0.6, 1]
-    assert rig.results().dishes[0].grid.times_h.tolist() == [
-        0.6,
-        1,
-    ]
+    assert rig.results().dishes[0].grid.times_h.tolist() == [0.6, 1]
 
 
 def test_frames_from_1970_are_redated_when_the_clock_syncs(rig):
