@@ -49,7 +49,7 @@ class DishFlag(Described):
 
     TIME_ZERO_ASSUMED = (
         "time_zero_assumed",
-        "time zero is the first frame with seeds, not a confirmed water contact",
+        "time zero is the first frame of the dish, not a confirmed water contact",
     )
     LOADED_LATE = (
         "loaded_late",
@@ -67,6 +67,9 @@ class DishFlag(Described):
         "wide_interval",
         "seeds germinated during a gap; see the earliest mean time and t50",
     )
+    FOGGED = "fogged", "the lid was fogged, so radicles may have been seen late or missed"
+    BLURRED = "blurred", "pictures were soft for seeds this small, so radicles may have been missed"
+    ODD_LIGHT = "odd_light", "pictures were taken in coloured light, which can hide radicles"
     LOST_SEEDS = "lost_seeds", "seeds went out of sight before they germinated"
     EXTRA_SEEDS = (
         "extra_seeds",
@@ -96,8 +99,8 @@ class DishFlag(Described):
 
 # A dish's flags end with the flaw of its latest frame, if that has one.
 FLAG_TEXTS: dict[str, str] = {
-    **{flag: flag.text for flag in DishFlag},
     **{flaw: f"the latest frame gave no evidence: {flaw.text}" for flaw in Flaw},
+    **{flag: flag.text for flag in DishFlag},
 }
 
 

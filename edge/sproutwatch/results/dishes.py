@@ -99,7 +99,7 @@ class DishBuilder:
             DishFlag.EXCLUDED: bool(self._design.excluded),
         }
         flags: list[str] = [flag for flag in DishFlag if raised.get(flag)]
-        if latest_flaw := self._track.frames[-1].flaw:
+        if (latest_flaw := self._track.frames[-1].flaw) and latest_flaw not in flags:
             flags.append(latest_flaw)
 
         dish = DishResult(
@@ -203,6 +203,7 @@ class DishBuilder:
         one_boot = captures[0].frame.stamp.boot_id == captures[-1].frame.stamp.boot_id
         needs_date = self._confirmed or not one_boot
         return {
+            **dict.fromkeys(track.doubts, True),
             DishFlag.TIME_ZERO_ASSUMED: not self._confirmed,
             DishFlag.LOADED_LATE: self._loaded_late,
             DishFlag.SETTLING: not seeds.settled and not self._single_picture,

@@ -62,6 +62,11 @@ CREATE TABLE retained (topic TEXT PRIMARY KEY, payload BLOB NOT NULL)
 _SECOND_TABLES = """
 ALTER TABLE frames ADD COLUMN layout TEXT NOT NULL DEFAULT '{}';
 ALTER TABLE sightings RENAME TO dish_detections;
+ALTER TABLE dish_detections ADD COLUMN glare REAL;
+ALTER TABLE dish_detections ADD COLUMN ground REAL;
+ALTER TABLE dish_detections ADD COLUMN whiteness REAL;
+ALTER TABLE dish_detections ADD COLUMN seed_blur REAL;
+ALTER TABLE dish_detections ADD COLUMN seed_contrast REAL;
 CREATE TABLE frame_detections (
     run INTEGER NOT NULL, frame INTEGER NOT NULL, model TEXT NOT NULL, software TEXT NOT NULL,
     problem TEXT NOT NULL, PRIMARY KEY (run, frame)

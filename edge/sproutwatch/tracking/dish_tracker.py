@@ -1,20 +1,38 @@
 """Following every dish on the bench from frame to frame.
 
-The result depends only on the looks and their order, so replaying stored looks rebuilds it exactly.
+The result depends only on the detections and their order, so replaying them rebuilds it exactly.
 """
 
+from itertools import takewhile
 from statistics import median
+from typing import NamedTuple
+
+import numpy as np
 
 from sproutwatch.flags import Flaw
-from sproutwatch.tracking.dish_track import DishTrack
+from sproutwatch.tracking.dish_track import DishFrame, DishTrack
 from sproutwatch.tracking.reidentification import PatternMatch
-from sproutwatch.tracking.seed_tracker import ARRANGING_S
+from sproutwatch.tracking.seed_tracker import ARRANGING_H, SCORE_SLACK
+from sproutwatch.util.times import HOUR_S
 from sproutwatch.vision.frame import DishDetections, FrameDetections
-from sproutwatch.vision.quality import own_flaw
+from sproutwatch.vision.quality import Quality, is_glaring, own_flaw, was_glare
 
-MAX_SPECKS = 2
-_MIN_PATTERN = 4
+# This many things in a waiting dish may be dirt. It has been sown when this many more appear.
+MAX_SPECKS, _MIN_SOWN_SEEDS = 2, 5
+# A dish is known in another cell by this many seeds, which must be this share of those found.
+_MIN_MOVED_SEEDS, _MOVED_SHARE = 4, 0.7
+# Fewer unknown things than this in a known dish's place are what a cover has left in view.
+_MIN_RESOWN_SEEDS = 3
+# Noise never makes the same pattern twice, so new seeds are believed in their second picture.
 _RESOWN_FRAMES = 2
+
+
+class _GlaringFrame(NamedTuple):
+    """A picture of a dish that may have had seeds under glare. `late` is as for `DishTrack`."""
+
+    dish_frame: DishFrame
+    quality: Quality
+    late: bool
 
 
 class DishTracker:
@@ -29,6 +47,9 @@ class DishTracker:
         self.seedless: set[str] = set()
         self._always_filled: set[str] | None = None
         self._max_dishes_seen = 0
+        # By cell: the latest unbroken run of glaring pictures, and what may be a sowing on specks.
+        self._glaring: dict[str, list[_GlaringFrame]] = {}
+        self._sown_on_specks: dict[str, DishTrack] = {}
         # The frame in hand, and the dishes that it has not yet accounted for.
         self._frame, self._elapsed_s = 0, 0.0
         self._waiting: list[DishTrack] = []
@@ -39,19 +60,21 @@ class DishTracker:
         return {
             cell: candidate.first_frame
             for cell, candidate in self.resown_candidates.items()
-            if candidate.seed_tracker.good_frames >= _RESOWN_FRAMES
+            if _has_lasted(candidate)
         }
 
     def update(self, frame: int, elapsed_s: float, detections: FrameDetections) -> None:
         self._rename(detections)
         self._frame, self._elapsed_s, self._waiting = frame, elapsed_s, list(self.dishes.values())
         unknown = detections.dishes
-        # Where patterns are alike, each dish has stayed in its cell; but a sure move beats luck.
+        # A sure match in a dish's own cell comes first, since patterns may be alike. Then comes a
+        # sure match in another cell, and only then one in its own cell that could be luck.
         for explain in (self._flawed, self._stayed, self._moved, self._stayed_perhaps, self._meet):
             unknown = [detected for detected in unknown if not explain(detected)]
         for dish in self._waiting:
             dish.miss(frame, Flaw.BAD_FRAME if detections.problem else Flaw.ABSENT)
         if not detections.problem:
+            self._note_glare(detections)
             self._note_empty_cells(detections)
 
     def _rename(self, detections: FrameDetections) -> None:
@@ -70,6 +93,18 @@ class DishTracker:
                 dish.name = dish.cell = name
             if self._always_filled:
                 self._always_filled = {cells.get(cell, cell) for cell in self._always_filled}
+
+    def _note_glare(self, detections: FrameDetections) -> None:
+        runs, self._glaring = self._glaring, {}
+        for detected in detections.dishes:
+            if is_glaring(detected.quality):
+                dish_frame = DishFrame(self._frame, Flaw.WASHED_OUT, detected.cell, detected.rim)
+                run = self._glaring[detected.cell] = runs.get(detected.cell, [])
+                run.append(_GlaringFrame(dish_frame, detected.quality, self._is_late(detected)))
+
+    def _is_late(self, detected: DishDetections) -> bool:
+        """Whether an earlier frame showed its cell empty."""
+        return self._always_filled is not None and detected.cell not in self._always_filled
 
     def _note_empty_cells(self, detections: FrameDetections) -> None:
         flaws = {s.cell: own_flaw(s.quality) for s in detections.dishes if not len(s.seeds)}
@@ -108,7 +143,7 @@ class DishTracker:
         return self._stayed(detected, only_sure=False)
 
     def _moved(self, detected: DishDetections) -> bool:
-        least = max(_MIN_PATTERN, 0.7 * len(detected.seeds))
+        least = max(_MIN_MOVED_SEEDS, _MOVED_SHARE * len(detected.seeds))
         tried = ((d, d.signature.recognise(detected, in_place=False)) for d in self.dishes.values())
         found = [
             (dish, match)
@@ -127,28 +162,37 @@ class DishTracker:
         elif len(detected.seeds) and detected.cell in self.dishes:
             self._meet_resown(detected)
         elif len(detected.seeds):
-            late = self._always_filled is not None and detected.cell not in self._always_filled
-            self._admit(detected.cell, detected, late)
+            self._meet_new(detected)
         return True
 
-    def _meet_in_place_of(self, dish: DishTrack, detected: DishDetections) -> None:
-        known, found, brief = (
-            len(dish.seed_tracker.seeds),
-            len(detected.seeds),
-            not dish.seed_tracker.established,
+    def _meet_new(self, detected: DishDetections) -> None:
+        """A dish's time starts when it first showed, even if glare then hid its seeds."""
+        latest_first = reversed(self._glaring.get(detected.cell, []))
+        hidden = [*takewhile(lambda one: was_glare(one.quality, detected.quality), latest_first)]
+        dish = self._admit(
+            detected.cell, detected, (hidden[-1].late if hidden else self._is_late(detected))
         )
-        sown = found >= max(known / 2, 1)
-        if _was_empty(dish, detected) or (brief and sown and self._was_passing(dish)):
+        dish.begin_with([one.dish_frame for one in reversed(hidden)])
+
+    def _meet_in_place_of(self, dish: DishTrack, detected: DishDetections) -> None:
+        seed_tracker = dish.seed_tracker
+        known, found = len(seed_tracker.seeds), len(detected.seeds)
+        brief, sown = not seed_tracker.established, found >= max(known / 2, 1)
+        arranging = self._elapsed_s - seed_tracker.last_s <= ARRANGING_H * HOUR_S
+        # What little showed through glare or fog is too little to know the dish by.
+        uncovered = found > 2 * known and seed_tracker.is_clearer(detected.quality)
+        if brief and sown and not uncovered and self._was_passing(dish):
             self._waiting.remove(dish)
             self._admit(dish.name, detected, late=True)
-        elif brief and sown and self._elapsed_s - dish.seed_tracker.last_s <= ARRANGING_S:
+        elif uncovered or (brief and sown and arranging and not _may_be_sown(dish, detected)):
             dish.reload(detected)
             self._follow(dish, detected, None)
         elif brief and not sown and known <= MAX_SPECKS:
             self._waiting.remove(self.dishes.pop(dish.name))  # a passing glint in an empty dish
-        elif found >= min(known, 3):
+        elif found >= min(known, _MIN_RESOWN_SEEDS):
             self._miss(dish, dish.flaw_in(detected) or Flaw.UNRECOGNISED, detected)
-            self._meet_resown(detected)
+            if not self._replace_specks(dish, detected):
+                self._meet_resown(detected)
         else:
             self._miss(dish, dish.flaw_in(detected) or Flaw.OBSCURED, detected)
 
@@ -162,31 +206,56 @@ class DishTracker:
     ) -> None:
         self._waiting.remove(dish)
         self.resown_candidates.pop(detected.cell, None)
-        if _was_empty(dish, detected):
-            self._admit(dish.name, detected, late=True)
-        else:
+        if not self._replace_specks(dish, detected):
             dish.follow(self._frame, self._elapsed_s, detected, match)
+
+    def _replace_specks(self, dish: DishTrack, detected: DishDetections) -> bool:
+        """A speck or two in a waiting dish must not shut out the seeds that are then sown in it."""
+        earlier = self._sown_on_specks.pop(dish.name, None)
+        if not _may_be_sown(dish, detected):
+            return False
+        sowing = self._continue(earlier, detected)
+        if not _has_lasted(sowing):
+            self._sown_on_specks[dish.name] = sowing
+            return False
+        sowing.name, self.dishes[dish.name] = dish.name, sowing
+        self.resown_candidates.pop(detected.cell, None)
+        return True
 
     def _miss(self, dish: DishTrack, flaw: Flaw, detected: DishDetections) -> None:
         self._waiting.remove(dish)
         dish.miss(self._frame, flaw, detected)
 
-    def _admit(self, name: str, detected: DishDetections, late: bool) -> None:
+    def _admit(self, name: str, detected: DishDetections, late: bool) -> DishTrack:
         dish = self.dishes[name] = DishTrack(name, self._frame, late, detected)
         dish.follow(self._frame, self._elapsed_s, detected, None)
+        return dish
 
     def _meet_resown(self, detected: DishDetections) -> None:
-        candidate = self.resown_candidates.get(detected.cell)
+        earlier = self.resown_candidates.get(detected.cell)
+        self.resown_candidates[detected.cell] = self._continue(earlier, detected)
+
+    def _continue(self, candidate: DishTrack | None, detected: DishDetections) -> DishTrack:
+        """The candidate with this picture added if it shows the same seeds, or else a new one."""
         match = candidate.signature.recognise(detected, in_place=True) if candidate else None
         if not candidate or not match:
-            candidate = self.resown_candidates[detected.cell] = DishTrack(
-                "", self._frame, True, detected
-            )
+            candidate = DishTrack("", self._frame, True, detected)
         candidate.follow(self._frame, self._elapsed_s, detected, match)
+        return candidate
 
 
-def _was_empty(dish: DishTrack, detected: DishDetections) -> bool:
-    """A speck or two in a waiting dish must not shut out the seeds that are then sown in it."""
-    seeds = dish.seed_tracker.seeds
-    specks = 0 < len(seeds) <= MAX_SPECKS and all(seed.recent_logit <= 0 for seed in seeds)
-    return specks and len(detected.seeds) >= len(seeds) + 5
+def _has_lasted(candidate: DishTrack) -> bool:
+    return candidate.seed_tracker.good_frames >= _RESOWN_FRAMES
+
+
+def _may_be_sown(dish: DishTrack, detected: DishDetections) -> bool:
+    """Whether a dish held only what may be specks, and now holds many things as like seeds.
+
+    They are not a sowing if they have only come to light.
+    """
+    known = dish.seed_tracker.seeds
+    if not 0 < len(known) <= MAX_SPECKS or any(seed.recent_logit > 0 for seed in known):
+        return False
+    as_sure = detected.seeds.scores > min(seed.score for seed in known) - SCORE_SLACK
+    many = np.count_nonzero(as_sure) >= len(known) + _MIN_SOWN_SEEDS
+    return bool(many) and not dish.seed_tracker.may_uncover(detected.quality)

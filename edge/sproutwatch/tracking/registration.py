@@ -8,14 +8,24 @@ from typing import NamedTuple
 
 import numpy as np
 
+# Every turn in steps of 3°, the smallest first. A step moves the outermost seed by 13 px.
 _TURNS = np.exp(1j * np.radians(sorted(range(-177, 181, 3), key=abs)))
-_MAX_SEARCH_SEEDS = 40
 _SEARCH_SPREAD_PX = 14
-_MAX_RESCALING = 0.05
+# This many seeds tell turns apart, and so many of the best turns are then refined.
+_MAX_SEARCH_SEEDS, _REFINED_TURNS = 40, 8
+# Refining pairs seeds ever more closely: from a nudged dish's reach to a box's trembling.
+_REFINING_REACHES_PX = (32, 18, 10)
+# A seed this far from its place counts a third as much as one that is exactly there.
+_NEAR_PX = 8
+# Poses whose fit is within this share of the best are equally good.
+_EQUAL_FIT_SHARE = 0.95
+# A lifted dish changes scale by less than this share. Fewer seeds than this are not rescaled, since
+# they would then fit almost anything.
+_MAX_RESCALING, _MIN_RESCALED_SEEDS = 0.05, 6
 
 
 class Pose(NamedTuple):
-    """A point of the pattern lies at `turn * point + shift` in the frame."""
+    """A point of the pattern lies at `rotation_scale * point + shift` in the frame."""
 
     rotation_scale: complex
     shift: complex
@@ -40,7 +50,7 @@ def pair_up(known: np.ndarray, found: np.ndarray, within_px: float) -> np.ndarra
 def closeness(pattern: np.ndarray, places: np.ndarray, pose: Pose) -> float:
     """How many seeds the pose explains, counting exact ones as 1 and near ones as less."""
     distances_px = np.abs(pattern[:, None] - pose.to_dish(places)).min(axis=1)
-    return float(np.exp(-((distances_px / 8) ** 2)).sum())
+    return float(np.exp(-((distances_px / _NEAR_PX) ** 2)).sum())
 
 
 def search_pose(pattern: np.ndarray, places: np.ndarray, starts: list[Pose]) -> Pose:
@@ -54,29 +64,29 @@ def search_pose(pattern: np.ndarray, places: np.ndarray, starts: list[Pose]) -> 
         for rotation_scale in _likely_turns(pattern, start.to_dish(places))
     ]
     fits = np.array([closeness(pattern, places, pose) for pose in poses])
-    return poses[int(np.argmax(fits >= 0.95 * fits.max()))]
+    return poses[int(np.argmax(fits >= _EQUAL_FIT_SHARE * fits.max()))]
 
 
 def _likely_turns(pattern: np.ndarray, places: np.ndarray) -> np.ndarray:
     sample = pattern[:: len(pattern) // _MAX_SEARCH_SEEDS + 1]
     distances_px = np.abs((_TURNS[:, None] * sample)[..., None] - places).min(axis=2)
     scores = np.exp(-((distances_px / _SEARCH_SPREAD_PX) ** 2) / 2).sum(axis=1)
-    return _TURNS[sorted({0, *np.argsort(-scores, kind="stable")[:8].tolist()})]
+    best = np.argsort(-scores, kind="stable")[:_REFINED_TURNS].tolist()
+    unturned = 0
+    return _TURNS[sorted({unturned, *best})]
 
 
 def _refine(pattern: np.ndarray, places: np.ndarray, pose: Pose) -> Pose:
     scale = abs(pose.rotation_scale)
-    for within_px in (32, 18, 10):
+    for within_px in _REFINING_REACHES_PX:
         pairs = pair_up(pattern, pose.to_dish(places), within_px)
         ours, theirs = pattern[pairs >= 0], places[pairs[pairs >= 0]]
         if len(ours) < 2:
             break
         spread = ours - ours.mean()
         rotation_scale = np.vdot(spread, theirs - theirs.mean()) / np.vdot(spread, spread)
-        # A few seeds would fit almost anything if they could be scaled.
-        freedom = _MAX_RESCALING if len(ours) >= 6 else 0
-        rotation_scale *= np.clip(
-            abs(rotation_scale), scale * (1 - freedom), scale * (1 + freedom)
-        ) / abs(rotation_scale)
+        freedom = _MAX_RESCALING if len(ours) >= _MIN_RESCALED_SEEDS else 0
+        allowed_scale = np.clip(abs(rotation_scale), scale * (1 - freedom), scale * (1 + freedom))
+        rotation_scale *= allowed_scale / abs(rotation_scale)
         pose = Pose(rotation_scale, theirs.mean() - rotation_scale * ours.mean())
     return pose

@@ -5,19 +5,42 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sproutwatch.vision.detections import box_areas
 from sproutwatch.vision.frame import DishDetections
 
-_COLUMNS = 11
+_ROW = np.dtype(
+    [
+        ("frames", "f4"),
+        ("logits", "f4"),
+        ("radicle_px", "f4"),
+        ("xyxy", "f4", 4),
+        ("body_xyxy", "f4", 4),
+        ("zoom", "f4"),
+        ("clarity", "f4"),
+    ]
+)
+_COLUMNS = _ROW.itemsize // 4
+# Seeds creep as they swell and as the radicle pushes. A track moves this share of the way to each
+# new place, which follows that and halves the box's trembling.
+_FOLLOWING = 0.5
+# One picture can deceive the model, and this many running seldom do.
+_RECENT_FRAMES = 3
 
 
 class Observations(NamedTuple):
-    """A row for each frame that gave evidence on the seed. Pixels are the frame's."""
+    """A row for each frame that gave evidence on the seed. Pixels are the frame's.
+
+    `zoom` is the model's pixels to one of those. `clarity` is how well that picture could show a
+    first radicle, from 0 to 1.
+    """
 
     frames: np.ndarray
     logits: np.ndarray
     radicle_px: np.ndarray
     xyxy: np.ndarray
     body_xyxy: np.ndarray
+    zoom: np.ndarray
+    clarity: np.ndarray
 
     @property
     def unclear(self) -> np.ndarray:
@@ -26,50 +49,81 @@ class Observations(NamedTuple):
         return doubted & ~doubted.all()
 
 
+class SeedDetection(NamedTuple):
+    """One detection, as a track takes it. `place` and `length_px` are in the dish's coordinates."""
+
+    place: complex
+    length_px: float
+    score: float
+    logit: float
+    body_area: float
+    row: list[float]
+
+
 class SeedTrack:
-    """`place` is in the dish's own coordinates; `born` and `seen` count the dish's good looks."""
+    """The detections of one thing in a dish.
+
+    `place` is in the dish's own coordinates. `born` and `seen` count the dish's good frames, and
+    `seen_s` is the time of the latter. `length_px` and `score` are means over the track.
+    """
 
     def __init__(self, place: complex, good_frame: int) -> None:
         self.place = self.first_place = place
         self.born = self.seen = good_frame
+        self.seen_s = self.length_px = self.score = self.last_body_area = 0.0
+        self._recent_logits: list[float] = []
         # Two weeks of a full rig make 80,000 rows, which as Python floats would take 30 MB.
         self._rows = array("f")
 
     def __len__(self) -> int:
         return len(self._rows) // _COLUMNS
 
-    def observe(self, row: list[float], place: complex, good_frame: int) -> None:
-        self._rows.extend(row)
-        # Seeds creep as they swell and as the radicle pushes, so the place follows them.
-        self.place += (place - self.place) / 2
-        self.seen = good_frame
+    def observe(self, found: SeedDetection, good_frame: int, elapsed_s: float) -> None:
+        self._rows.extend(found.row)
+        self.place += _FOLLOWING * (found.place - self.place)
+        self.length_px += (found.length_px - self.length_px) / len(self)
+        self.score += (found.score - self.score) / len(self)
+        self.seen, self.seen_s, self.last_body_area = good_frame, elapsed_s, found.body_area
+        self._recent_logits = [*self._recent_logits, found.logit][-_RECENT_FRAMES:]
 
     def absorb(self, later: "SeedTrack") -> None:
         """Take over a track that turns out to be this seed, rolled to a new place."""
         self._rows.extend(later._rows)
-        self.place, self.seen = later.place, later.seen
+        self.place, self.seen, self.seen_s = later.place, later.seen, later.seen_s
+        self.last_body_area = later.last_body_area
+        self._recent_logits = (self._recent_logits + later._recent_logits)[-_RECENT_FRAMES:]
 
     @property
     def last_logit(self) -> float:
-        return self._rows[1 - _COLUMNS]
-
-    @property
-    def last_body_area(self) -> float:
-        left, top, right, bottom = self._rows[-4:]
-        return (right - left) * (bottom - top)
+        return self._recent_logits[-1]
 
     @property
     def recent_logit(self) -> float:
-        return min(self._rows[1 - 3 * _COLUMNS :: _COLUMNS] if len(self) >= 3 else [0])
+        """The least of the last few logits, or 0 if there are not that many yet."""
+        return min(self._recent_logits) if len(self) >= _RECENT_FRAMES else 0
 
     def observations(self) -> Observations:
-        rows = np.array(self._rows, np.float32).reshape(-1, _COLUMNS)
-        return Observations(
-            rows[:, 0].astype(int), rows[:, 1], rows[:, 2], rows[:, 3:7], rows[:, 7:]
-        )
+        rows = np.array(self._rows, np.float32).view(_ROW)
+        columns = {name: rows[name] for name in Observations._fields}
+        return Observations(**columns | {"frames": rows["frames"].astype(int)})
 
 
-def observation_rows(frame: int, detected: DishDetections) -> list[list[float]]:
+def seed_detections(
+    frame: int, detected: DishDetections, places: np.ndarray, clarity: float
+) -> list[SeedDetection]:
+    """One for each detection. `places` are theirs in the dish's own coordinates."""
     seeds = detected.seeds
-    columns = [np.full(len(seeds), frame), detected.logits, seeds.radicle_px]
-    return np.column_stack([*columns, seeds.xyxy, seeds.body_xyxy]).tolist()
+    rows = np.empty(len(seeds), _ROW)
+    rows["frames"], rows["zoom"], rows["clarity"] = frame, detected.zoom, clarity
+    rows["logits"] = detected.logits
+    for name in ("radicle_px", "xyxy", "body_xyxy"):
+        rows[name] = getattr(seeds, name)
+    columns = (
+        places,
+        detected.lengths_px,
+        seeds.scores,
+        detected.logits,
+        box_areas(seeds.body_xyxy),
+        rows.view(np.float32).reshape(-1, _COLUMNS),
+    )
+    return [SeedDetection(*values) for values in zip(*(c.tolist() for c in columns), strict=True)]

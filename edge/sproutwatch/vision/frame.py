@@ -41,6 +41,11 @@ class DishDetections:
         return np.maximum(boxes[:, 2:] - boxes[:, :2] - 2 * BOX_MARGIN_PX / self.zoom, 1)
 
     @cached_property
+    def lengths_px(self) -> np.ndarray:
+        """The longer side of each seed's body, at the model's scale."""
+        return self.body_wh.max(axis=1) * self.zoom
+
+    @cached_property
     def logits(self) -> np.ndarray:
         """The evidence that each seed has germinated, as log-odds.
 
@@ -94,4 +99,5 @@ def _detect_dish(
         body_xyxy=crop.to_frame(found.body_xyxy),
         radicle_px=found.radicle_px / np.float32(crop.zoom),
     )
-    return DishDetections(cell, rim, crop.zoom, measure_quality(crop.rgb), bool(too_small), seeds)
+    quality = measure_quality(crop.rgb, found)
+    return DishDetections(cell, rim, crop.zoom, quality, bool(too_small), seeds)

@@ -207,3 +207,80 @@ def test_a_dish_sown_in_a_dim_night_is_judged_by_its_first_day():
 
 def test_a_light_that_stays_dim_for_a_whole_day_is_accepted():
     assert flaws_under("d" * 48 + "n" * 60) == [None] * 48 + ["dark"] * 49 + [None] * 11
+
+
+CLEAR = Quality(50, 200, 0.2, 1.8, 0, 0, 80, 0.9, 0.03, 0.1)
+GLARING = replace(CLEAR, brightest=251, glare=0.3)
+
+
+def pictured(places, quality=CLEAR, **options):
+    return replace(detected(places, **options), quality=quality)
+
+
+def with_droplets(places, droplets):
+    sizes_px = [24] * len(places) + [10] * len(droplets)
+    return pictured(np.r_[places, droplets], sizes_px=sizes_px)
+
+
+def test_a_dish_under_glare_starts_with_its_first_picture():
+    hidden = pictured(np.empty(0), replace(GLARING, glare=0.9))
+    dish = follow(*[hidden] * 5, *[pictured(pattern(0))] * 3).dishes["A1"]
+    assert (dish.first_frame, dish.late) == (1, False)
+    assert [one.flaw for one in dish.frames] == ["washed_out"] * 5 + [None] * 3
+
+
+@pytest.mark.parametrize("sown", [{"glare": 0.8, "ground": 250}, {"glare": 0, "ground": 215}])
+def test_bare_white_paper_is_not_glare(sown):
+    bare = pictured(np.empty(0), replace(GLARING, glare=1, ground=250))
+    dish = follow(*[bare] * 5, pictured(pattern(0), replace(CLEAR, **sown))).dishes["A1"]
+    assert (dish.first_frame, dish.late) == (6, True)
+
+
+@pytest.mark.parametrize("shown", [1, 2, 6, 9])
+@pytest.mark.parametrize("hidden_frames", [2, 20])
+def test_seeds_that_glare_hid_join_the_dish_when_it_clears(shown, hidden_frames):
+    places = pattern(0)
+    frames = [pictured(places[:shown], GLARING)] * hidden_frames + [pictured(places)] * 8
+    bench = follow(*frames)
+    assert sorted(map(len, frames_of(bench))) == [8] * (10 - shown) + [hidden_frames + 8] * shown
+    assert (bench.dishes["A1"].first_frame, bench.resown) == (1, {})
+
+
+def test_droplets_are_neither_seeds_nor_a_resowing():
+    places, droplets = np.split(pattern(0, 50), [10])
+    bench = follow(*[pictured(places)] * 2, *[with_droplets(places, droplets)] * 20)
+    assert (frames_of(bench), bench.resown) == ([list(range(1, 23))] * 10, {})
+
+
+def test_droplets_that_dry_are_dropped_but_a_seed_that_is_hidden_is_not():
+    places, droplets = np.split(pattern(0, 13), [10])
+    bench = follow(*[with_droplets(places, droplets)] * 9, *[pictured(places[1:])] * 14)
+    assert sorted(map(len, frames_of(bench))) == [9] + [23] * 9
+
+
+def test_a_dish_overgrown_by_leaves_is_not_resown():
+    places, leaves = np.split(pattern(0, 25), [10])
+    bench = follow(*[pictured(places)] * 8, *[pictured(np.r_[places[:4], leaves])] * 6)
+    assert (bench.resown, bench.dishes["A1"].frames[-1].flaw) == ({}, None)
+    assert len(frames_of(bench)) == 10
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_noisy_frames_do_not_reset_a_small_dish(count):
+    places = pattern(0, count)
+    noisy = [pictured(np.r_[places, pattern(seed, 6)]) for seed in (1, 2)]
+    bench = follow(*[pictured(places)] * 20, *noisy, pictured(places))
+    assert (frames_of(bench), bench.dishes["A1"].late) == ([list(range(1, 24))] * count, False)
+
+
+def test_fog_shows_however_slowly_it_comes_and_paling_paper_is_not_fog():
+    def dish_with(last_blur):
+        qualities = [
+            replace(CLEAR, contrast=2 * contrast, seed_contrast=contrast, seed_blur=blur)
+            for contrast, blur in np.linspace((0.1, 0.02), (0.03, last_blur), 200)
+        ]
+        return follow(*(pictured(pattern(0), quality) for quality in qualities)).dishes["A1"]
+
+    fogged, paled = dish_with(last_blur=0.06), dish_with(last_blur=0.02)
+    assert (fogged.doubts, paled.doubts) == (["fogged"], [])
+    assert not any(one.flaw for one in paled.frames)

@@ -6,12 +6,13 @@ from sproutwatch.daemon.context import Context
 from sproutwatch.experiment import Experiment
 from sproutwatch.experiments.lifecycle import new_experiment_id
 from sproutwatch.results.builder import ResultsBuilder
+from sproutwatch.store.detections import read_detections
 from sproutwatch.store.experiments import add_experiment, latest_experiment
 from sproutwatch.store.frames import Frame
 from sproutwatch.store.layouts import named_alike_since
 from sproutwatch.tracking.dish_track import DishTrack
 from sproutwatch.vision.frame import FrameDetections
-from sproutwatch.vision.quality import own_flaw
+from sproutwatch.vision.quality import own_flaw, was_glare
 
 
 def open_if_sown(
@@ -28,7 +29,7 @@ def open_if_sown(
         first_frames = _fresh_sowings(builder, ended)
     else:
         sown = any(len(s.seeds) and not own_flaw(s.quality) for s in detections.dishes)
-        first_frames = [frame.id] if sown else []
+        first_frames = [_first_showing(context, frame, detections)] if sown else []
     since = named_alike_since(context.store)
     if first_frames and frame.id >= since:
         experiment = Experiment(
@@ -38,6 +39,18 @@ def open_if_sown(
             automatic=True,
         )
         add_experiment(context.store, experiment)
+
+
+def _first_showing(context: Context, frame: Frame, detections: FrameDetections) -> int:
+    """The first frame of the dishes now seen with seeds, which glare may have hidden till now."""
+    sown = {dish.cell: dish.quality for dish in detections.dishes if len(dish.seeds)}
+    first = frame.id
+    while earlier := next(read_detections(context.store, 1, first - 1, first - 1), None):
+        dishes = [dish for dish in earlier.detections.dishes if dish.cell in sown]
+        if not any(was_glare(dish.quality, sown[dish.cell]) for dish in dishes):
+            break
+        first = earlier.frame
+    return first
 
 
 def _fresh_sowings(builder: ResultsBuilder, ended: Experiment) -> list[int]:
