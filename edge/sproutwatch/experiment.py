@@ -20,6 +20,7 @@ class Layout:
     `grid` is columns and rows. None means 4×3, or larger dishes where the picture shows them.
     `size_mm` is the outer width of a dish, or of one cell of a tray. `placed` holds x, y and
     radius, in the frame's pixels, of outlines that a person drew; each replaces any found there.
+    A `photo` stands alone: its dishes lie anyhow, and its scale is not known.
     """
 
     grid: tuple[int, int] | None = None
@@ -27,6 +28,7 @@ class Layout:
     size_mm: float = 85.0
     a1_corner: Corner = "top_left"
     placed: tuple[tuple[float, float, float], ...] = ()
+    photo: bool = False
 
 
 @dataclass(frozen=True)

@@ -77,6 +77,12 @@ class DishFlag(Described):
     )
     SEED_COUNT_DIFFERS = "seed_count_differs", "the number of seeds found is not the number sown"
     SEEDS_TOO_SMALL = "seeds_too_small", "the seeds are too small for the model to count"
+    NO_SEEDS = "no_seeds", "the photo could not be counted; a note says why"
+    DOUBTFUL = "doubtful", "the model is unsure of many seeds in the photo; check its overlay"
+    BEYOND_MODEL = (
+        "beyond_model",
+        "the model cannot judge this photo, so there is no result until it is reviewed",
+    )
     NO_LENGTH = "no_length", "the model gave no lengths, so seeds were judged by a visible radicle"
     DISTURBED = "disturbed", "the dish was turned, nudged or moved"
     MOVED = "moved", "the dish now stands in another cell"

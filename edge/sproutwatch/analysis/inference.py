@@ -16,6 +16,7 @@ from sproutwatch.store.frames import Frame, read_frame
 from sproutwatch.util.images import decode_rgb
 from sproutwatch.vision.frame import FrameDetections, detect_frame
 from sproutwatch.vision.model import Model
+from sproutwatch.vision.photo import detect_photo
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -33,7 +34,7 @@ def detect_stored_frame(
     """The detections in a frame's saved file, which a later run reads too, and its pixels."""
     try:
         rgb = read_frame_rgb(store, frame)
-        return detect_frame(rgb, model, layout), rgb
+        return _detect(rgb, model, layout), rgb
     except SproutwatchError as error:
         return FrameDetections(problem=str(error)), None
 
@@ -41,9 +42,13 @@ def detect_stored_frame(
 def detect_file(content: bytes, name: str, model: Model, layout: Layout) -> FrameDetections:
     """The detections in a picture file, or why it cannot be used."""
     try:
-        return detect_frame(decode_rgb(content, name), model, layout)
+        return _detect(decode_rgb(content, name), model, layout)
     except SproutwatchError as error:
         return FrameDetections(problem=str(error))
+
+
+def _detect(rgb: np.ndarray, model: Model, layout: Layout) -> FrameDetections:
+    return detect_photo(rgb, model) if layout.photo else detect_frame(rgb, model, layout)
 
 
 def on_all_cores(work: Callable[[_Item], _Result], items: Sequence[_Item]) -> Iterator[_Result]:

@@ -23,7 +23,7 @@ def with_sowing_sizes(store: Store, results: Results) -> Results:
     waiting = defaultdict(list)
     for dish in results.dishes:
         first = next(dish_frame for dish_frame in dish.frames if not dish_frame.flaw)
-        if read_sizes(store, first.frame, first.cell) is None:
+        if not dish.image and read_sizes(store, first.frame, first.cell) is None:
             waiting[first.frame].append((dish, first.cell or ""))
     if not waiting:
         return results

@@ -3,6 +3,7 @@
 from sproutwatch.cli import experiment, rig, upkeep
 from sproutwatch.cli.analyze import analyze
 from sproutwatch.cli.compare import compare
+from sproutwatch.cli.count import count
 from sproutwatch.cli.demo import demo
 from sproutwatch.cli.detect import detect
 from sproutwatch.cli.entry import make_app, run_app
@@ -19,6 +20,7 @@ for command in (demo, rig.run, rig.status, rig.watch, rig.doctor, upkeep.prune, 
 app.add_typer(upkeep.model_app, name="model")
 app.add_typer(experiment.app, name="experiment")
 app.command()(analyze)
+app.command()(count)
 app.command()(detect)
 app.command()(measure)
 for reader in (indices, export, compare, pull, reanalyse, serve):

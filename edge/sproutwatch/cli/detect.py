@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def detect(
-    images: Annotated[list[Path], typer.Argument(help="At about 600 px to an 85 mm dish.")],
+    images: Annotated[list[Path], typer.Argument(help="Crops of dishes, or photos of any size.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print every box, as JSON.")] = False,
     min_score: Annotated[
         float | None,
@@ -63,17 +63,18 @@ def _detect(
 ) -> dict[str, Any] | str:
     """The picture's entry, or what is wrong with it: one bad file does not cost the others."""
     from sproutwatch.util.images import UnreadablePictureError, read_rgb
-    from sproutwatch.vision.deduplicate import deduplicate
     from sproutwatch.vision.detections import CLASSES
+    from sproutwatch.vision.finder import find_in_picture
 
     try:
-        found = model.detect(rgb := read_rgb(path))
+        finds = find_in_picture(rgb := read_rgb(path), model)
     except OSError as error:
         return f"{path}: {error.strerror}"
     except SproutwatchError as error:
         return str(error) if isinstance(error, UnreadablePictureError) else f"{path}: {error}"
     if not raw:
-        found = deduplicate(found, model.card.min_score if min_score is None else 0)
+        finds = finds.deduplicated(model.card.min_score if min_score is None else 0)
+    found = finds.in_picture()
     if overlay:
         _write_overlay(overlay, rgb, found[found.class_scores.max(axis=1) >= (min_score or 0)])
     detections = [

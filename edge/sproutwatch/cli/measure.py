@@ -25,7 +25,8 @@ def measure(
     """Count and measure loose seeds, touching or not. With no scale, sizes are in pixels."""
     from sproutwatch.measuring import output as report
     from sproutwatch.measuring.calipers import compare_with_calipers, read_calipers
-    from sproutwatch.measuring.photos import Scale, name_photos
+    from sproutwatch.measuring.photos import Scale
+    from sproutwatch.util.photo_names import name_photos
     from sproutwatch.vision.model import Model
 
     scale, paths = Scale(mm_per_px, dpi, dish_mm), name_photos(images, out)

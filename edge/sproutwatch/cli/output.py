@@ -68,6 +68,9 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 
 def show_results(results: "Results") -> None:
+    if results.of_photos:
+        _show_photos(results)
+        return
     rows = []
     gaps: dict[tuple[float, float], list[str]] = {}
     for dish in results.dishes:
@@ -83,6 +86,20 @@ def show_results(results: "Results") -> None:
     if len(warnings) > _MAX_WARNINGS:
         warnings[_MAX_WARNINGS:] = [f"and {len(warnings) - _MAX_WARNINGS} more; see the report"]
     warn(warnings)
+
+
+def _show_photos(results: "Results") -> None:
+    show_table(
+        ("dish", "seeds", "germinated", "%", "doubtful", "flags"),
+        [
+            (
+                *(dish.name, dish.seed_count, dish.germinated_count),
+                *(dish.indices.get("germ_percent"), dish.doubtful_count, ", ".join(dish.flags)),
+            )
+            for dish in results.all_dishes
+        ],
+    )
+    warn(note.text for note in results.notes)
 
 
 def warn(warnings: Iterable[str]) -> None:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from sproutwatch.design import COLUMNS, FACTORS, MAX_SEEDS_SOWN
 from sproutwatch.errors import SproutwatchError
+from sproutwatch.util.images import PICTURE_SUFFIXES
 from sproutwatch.util.tables import Row, Table, header_key, read_table, without_total
 from sproutwatch.util.times import parse_duration_s, parse_instant_s
 
@@ -19,7 +20,10 @@ _HEADERS = {
     **{name: (name, *column.headers) for name, column in COLUMNS.items()},
     "sown_at": ("sown at", "sowing time", "sowing date", "sowing"),
 }
-_NAMES = [name for names in _HEADERS.values() for name in names]
+# A photo of one dish lends the dish its name.
+_PHOTO_HEADERS = ("image", "photo", "picture", "file", "file name")
+_NAMES = [name for names in (*_HEADERS.values(), _PHOTO_HEADERS) for name in names]
+_PICTURE_SUFFIX = re.compile(f"({'|'.join(map(re.escape, PICTURE_SUFFIXES))})(?=/|$)")
 _INVISIBLE = re.compile(r"[\x00-\x1f\u200b\ufeff]")
 _NO_VALUE = ("", "na", "n/a", "-", "–")
 _NOT_EXCLUDED = (*_NO_VALUE, "no", "n", "false", "0")
@@ -57,6 +61,8 @@ def parse_sowing(text: str, zone: tzinfo) -> Sowing | None:
 def read_design(path: Path, zone: tzinfo, sheet: str | None = None) -> Design:
     table, warnings = without_total(read_table(path, _NAMES, sheet))
     found = {key: table.column(*names) for key, names in _HEADERS.items()}
+    if found["dish"] is None:
+        found["dish"] = table.column(*_PHOTO_HEADERS)
     columns = {key: index for key, index in found.items() if index is not None}
     warnings += [
         _ignored(table, index) for index in range(len(table.header)) if index not in found.values()
@@ -119,9 +125,10 @@ def _doubts(dishes: Mapping[str, Patch]) -> list[str]:
 
 
 def dish_key(name: str) -> str:
-    """`a01`, `A 1` and `A1` are one cell."""
-    cell = re.fullmatch(r"([a-l])[ -]?0?([1-9]\d?)", name.strip().lower())
-    return cell[1].upper() + cell[2] if cell else name.strip().casefold()
+    """`a01`, `A 1` and `A1` are one cell, and `plate.JPG` and `plate` one photo."""
+    name = _PICTURE_SUFFIX.sub("", name.strip().casefold())
+    cell = re.fullmatch(r"([a-l])[ -]?0?([1-9]\d?)", name)
+    return cell[1].upper() + cell[2] if cell else name
 
 
 def dish_name(typed: str, known: Collection[str]) -> str:

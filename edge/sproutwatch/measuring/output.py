@@ -1,9 +1,7 @@
 """The folder that `measure` writes."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import astuple, fields
-from itertools import count
 from pathlib import Path
 
 from sproutwatch.errors import SproutwatchError
@@ -13,6 +11,7 @@ from sproutwatch.measuring.overlays import draw_overlay, histograms_svg
 from sproutwatch.measuring.photos import MeasuredPhoto, Scale, measure_photo
 from sproutwatch.util.files import write_atomically
 from sproutwatch.util.images import UnreadablePictureError, encode_jpeg, read_rgb
+from sproutwatch.util.photo_names import overlay_name
 from sproutwatch.vision.model import Model
 
 _AGREEMENT_FILE = "agreement.csv"
@@ -36,7 +35,7 @@ def measure_each(
         except SproutwatchError as error:
             yield str(error) if isinstance(error, UnreadablePictureError) else f"{path}: {error}"
         else:
-            overlay = out / "overlays" / _overlay_name(name, taken)
+            overlay = out / "overlays" / overlay_name(name, taken)
             write_atomically(overlay, encode_jpeg(draw_overlay(rgb, photo), 88))
             yield photo
 
@@ -76,12 +75,3 @@ def describe_agreement(row: SizeAgreement) -> str:
     if row.seeds:
         text += f", mean error {row.mean_error_mm:.3f} mm ({row.mean_error_percent:.1f}%)"
     return text
-
-
-def _overlay_name(name: str, taken: set[str]) -> str:
-    """Not the photo's own name, nor another overlay's on a disk that ignores case."""
-    stem = re.sub(r"[^\w.-]+", "_", str(Path(name).with_suffix(""))).lstrip("._")[-50:]
-    names = (f"{stem}-seeds{f'-{number}' * (number > 1)}.jpg" for number in count(1))
-    free = next(one for one in names if one.casefold() not in taken)
-    taken.add(free.casefold())
-    return free

@@ -1,15 +1,12 @@
 """From a photo's file to its measured seeds, and the scale that turns pixels into millimetres."""
 
 import math
-from collections import Counter
 from dataclasses import astuple, dataclass
-from pathlib import Path
 
 import numpy as np
 
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.experiment import Layout
-from sproutwatch.util.images import list_pictures
 from sproutwatch.vision.dishes import find_dishes
 from sproutwatch.vision.model import Model
 from sproutwatch.vision.morphology import MeasuredSeed, measure_seeds
@@ -74,33 +71,10 @@ class MeasuredPhoto:
         return [warning for warning, holds in applies.items() if holds]
 
 
-def name_photos(given: list[Path], out: Path) -> dict[str, Path]:
-    """Each photo once, by its file name, or by its path where two share a name.
-
-    A folder stands for its pictures, less the overlays of an earlier run.
-    """
-    paths = [path for one in given for path in (_folder(one, out) if one.is_dir() else [one])]
-    paths = list({path.resolve(): path for path in paths}.values())
-    uses = Counter(path.name for path in paths)
-    return {_printable(path.name if uses[path.name] == 1 else str(path)): path for path in paths}
-
-
 def measure_photo(name: str, rgb: np.ndarray, model: Model, scale: Scale) -> MeasuredPhoto:
     seeds = measure_seeds(rgb, model)
     dishes = _dishes_holding(rgb, seeds) if scale.dish_mm else []
     return MeasuredPhoto(name, (rgb.shape[1], rgb.shape[0]), seeds, scale.of(dishes), dishes)
-
-
-def _folder(folder: Path, out: Path) -> list[Path]:
-    overlays = (out / "overlays").resolve()
-    if pictures := [path for path in list_pictures(folder) if path.resolve().parent != overlays]:
-        return pictures
-    raise SproutwatchError(f"{folder} holds no pictures")
-
-
-def _printable(name: str) -> str:
-    """A file's name need not be valid Unicode, and a table must be."""
-    return name.encode(errors="backslashreplace").decode()
 
 
 def _dishes_holding(rgb: np.ndarray, seeds: list[MeasuredSeed]) -> list[Rim]:

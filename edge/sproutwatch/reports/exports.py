@@ -12,6 +12,7 @@ from sproutwatch.reports.html import render_comparison, render_report
 from sproutwatch.reports.study import Study
 from sproutwatch.reports.tables import dishes as dish_sheets
 from sproutwatch.reports.tables import treatments as treatment_sheets
+from sproutwatch.reports.tables.photos import photo_dishes_sheet, photo_seeds_sheet
 from sproutwatch.util.files import atomic_path
 from sproutwatch.util.tables import Sheet, csv_text, write_workbook
 
@@ -47,9 +48,23 @@ def _per_dish(sheet: Callable[..., Sheet]) -> Callable[[Study], Sheet]:
     return lambda study: sheet(study.summaries, study.schedule)
 
 
+def _or_of_photos(
+    sheet: Callable[..., Sheet], photo_sheet: Callable[..., Sheet]
+) -> Callable[[Study], Sheet]:
+    return lambda study: (
+        photo_sheet(study.summaries) if study.of_photos else _per_dish(sheet)(study)
+    )
+
+
 _DISH_TABLES = {
-    "dishes": ("every index of each dish", _per_dish(dish_sheets.dishes_sheet)),
-    "seeds": ("each seed's onset interval", _per_dish(dish_sheets.seeds_sheet)),
+    "dishes": (
+        "every index of each dish",
+        _or_of_photos(dish_sheets.dishes_sheet, photo_dishes_sheet),
+    ),
+    "seeds": (
+        "each seed's onset interval",
+        _or_of_photos(dish_sheets.seeds_sheet, photo_seeds_sheet),
+    ),
     "counts": ("seeds newly germinated at each time", _per_dish(dish_sheets.counts_sheet)),
     "germinationmetrics": ("counts on one grid, for R", _per_dish(dish_sheets.common_counts_sheet)),
     "drcte": ("timeBef, timeAf and count, for R", _per_dish(dish_sheets.drcte_sheet)),
@@ -71,6 +86,8 @@ def _csv(sheet: Callable[[Study], Sheet]) -> Writer:
 def _workbook(study: Study, path: Path) -> None:
     tables = {name: _DISH_TABLES[name] for name in ("dishes", "seeds", "counts", "hill")}
     tables |= _TREATMENT_TABLES if study.statistics else {}
+    if study.of_photos:
+        tables = {name: table for name, table in tables.items() if name in _OF_PHOTOS}
     flags = dict.fromkeys(flag for counted in study.dishes for flag in counted.flags)
     caveats = [note for summary in study.summaries for note in summary.notes]
     caveats += study.statistics.caveats if study.statistics else []
@@ -128,6 +145,8 @@ FORMATS: dict[str, Format] = {
     "video": Format("timelapse.mp4", "annotated time-lapse, for players", _video, Needs.PICTURES),
     "webm": Format("timelapse.webm", "annotated time-lapse, for browsers", _video, Needs.PICTURES),
 }
+# The rest are about time.
+_OF_PHOTOS = ("dishes", "seeds", "treatments", "tests", "measures", "xlsx", "report")
 
 
 def parse_formats(texts: Sequence[str]) -> list[str]:
@@ -139,7 +158,9 @@ def parse_formats(texts: Sequence[str]) -> list[str]:
 
 def usual_formats(study: Study) -> list[str]:
     """All that the study allows, but for the videos, which take long."""
-    return [name for name, f in FORMATS.items() if f.needs is not Needs.PICTURES and f.suits(study)]
+    names = _OF_PHOTOS if study.of_photos else FORMATS
+    usual = [name for name in names if FORMATS[name].needs is not Needs.PICTURES]
+    return [name for name in usual if FORMATS[name].suits(study)]
 
 
 def export(study: Study, name: str, folder: Path) -> Path:

@@ -32,7 +32,7 @@ def render_report(study: Study) -> str:
         for start_h, end_h in counted.dish.gaps_h:
             gaps[round(start_h, 1), round(end_h, 1)].append(counted.dish.name)
     return _render(
-        "report.html",
+        "photos.html" if summary.of_photos else "report.html",
         study,
         summary=summary,
         pictures=dish_pictures(*study.evidence) if study.evidence else [],

@@ -25,6 +25,14 @@ from sproutwatch.store.database import DATABASE_NAME, Store
 from sproutwatch.store.experiments import list_experiments
 from sproutwatch.util.files import natural_order
 
+_WARNED_OF = (
+    DishFlag.NOT_FOUND,
+    DishFlag.ENDED_EARLY,
+    DishFlag.GERMINATED_LATER,
+    DishFlag.DOUBTFUL,
+    DishFlag.BEYOND_MODEL,
+)
+
 
 @dataclass(frozen=True)
 class Study:
@@ -73,6 +81,10 @@ class Study:
         return " or ".join(dict.fromkeys(summary.criterion for summary in self.summaries))
 
     @property
+    def of_photos(self) -> bool:
+        return all(summary.of_photos for summary in self.summaries)
+
+    @property
     def running(self) -> bool:
         return any(summary.running for summary in self.summaries)
 
@@ -101,7 +113,7 @@ class Study:
         for dish in (counted.dish for counted in self.dishes):
             if DishFlag.SEED_COUNT_DIFFERS in dish.flags:
                 yield f"{dish.name}: {dish.seeds_sown} seeds sown, but {dish.seeds_found} found"
-        for flag in (DishFlag.NOT_FOUND, DishFlag.ENDED_EARLY, DishFlag.GERMINATED_LATER):
+        for flag in _WARNED_OF:
             names = [counted.dish.name for counted in self.dishes if flag in counted.flags]
             if names and any(summary.capture_count for summary in self.summaries):
                 yield f"{', '.join(names)}: {flag.text}"

@@ -11,6 +11,7 @@ from sproutwatch.analysis.sowing_sizes import with_sowing_sizes
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.germination.counting import CountSchedule
 from sproutwatch.reports.exports import FORMATS
+from sproutwatch.reports.figures.pictures import write_photo_overlays
 from sproutwatch.reports.study import Study
 from sproutwatch.results.builder import load_results
 from sproutwatch.results.model import Results
@@ -25,8 +26,11 @@ def write_outputs(
 ) -> Study:
     """Write the tables and the report. None is replaced until all have been made."""
     study = Study.of(store, results, schedule)
+    of_time = () if study.of_photos else ("counts", "radicles")
+    if study.of_photos:
+        write_photo_overlays(store, results, out / "overlays")
     with ExitStack() as replacing:
-        for name in ("seeds", "dishes", "counts", "radicles", "report"):
+        for name in ("seeds", "dishes", *of_time, "report"):
             partial = replacing.enter_context(atomic_path(out / FORMATS[name].file_name))
             FORMATS[name].write(study, partial)
     return study

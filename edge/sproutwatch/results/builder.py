@@ -113,6 +113,11 @@ class ResultsBuilder:
             name: _not_found(name, design, experiment) for name, design in designs.items()
         }
         dishes |= {dish.name: dish for dish in map(DishBuilder.build, builders, matched)}
+        for name, series in self._series.items():
+            if series.frames and series.frames[0].layout.photo and not series.dish_tracker.dishes:
+                uncounted = _not_found(name, designs.get(name, DishDesign()), experiment)
+                photo = {"image": name, "flags": (DishFlag.NO_SEEDS,)}
+                dishes[name] = uncounted.model_copy(update=photo)
 
         last_s = captures[self.last_frame].at_s if captures and folder.dated else None
         results = Results(

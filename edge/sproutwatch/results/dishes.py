@@ -39,6 +39,18 @@ _FROM_SEEDS = {
     DishFlag.NO_LENGTH: SeedFlag.NO_LENGTH,
     DishFlag.LOST_SEEDS: SeedFlag.LOST,
 }
+# The flags that can mean something for a single photo. The rest are about time.
+_OF_A_PHOTO = (
+    DishFlag.BLURRED,
+    DishFlag.ODD_LIGHT,
+    DishFlag.SEED_COUNT_DIFFERS,
+    DishFlag.SEEDS_TOO_SMALL,
+    DishFlag.CORRECTED,
+    DishFlag.CORRECTION_UNMATCHED,
+    DishFlag.EXCLUDED,
+)
+# The share of a photo's calls that the model itself expects to be wrong.
+_DOUBTFUL_SHARE, _BEYOND_MODEL_SHARE = 0.15, 0.3
 
 
 @dataclass(frozen=True)
@@ -98,6 +110,11 @@ class DishBuilder:
             DishFlag.CORRECTION_UNMATCHED: bool(corrections.unmatched),
             DishFlag.EXCLUDED: bool(self._design.excluded),
         }
+        if photo := self._layout.photo:
+            raised = {flag: raised.get(flag, False) for flag in _OF_A_PHOTO} | _photo_doubts(
+                counted
+            )
+        judged = countable and not raised.get(DishFlag.BEYOND_MODEL)
         flags: list[str] = [flag for flag in DishFlag if raised.get(flag)]
         if (latest_flaw := self._track.frames[-1].flaw) and latest_flaw not in flags:
             flags.append(latest_flaw)
@@ -106,8 +123,9 @@ class DishBuilder:
             **dict(self._design),
             name=self._name,
             id=evidence.dish_id,
+            image=self._series.captures[self._track.first_frame].frame.series if photo else "",
             seed_count=len(counted) if countable else None,
-            germinated_count=sum(seed.germinated for seed in counted) if countable else None,
+            germinated_count=sum(seed.germinated for seed in counted) if judged else None,
             time_zero="confirmed" if self._confirmed else "assumed",
             time_zero_at=iso_utc(self._zero_s) if self._series.dated else None,
             time_zero_s=self._zero_s,
@@ -116,7 +134,7 @@ class DishBuilder:
             gaps_h=gaps_h,
             seeds=seeds,
             candidates=candidates,
-            mm_per_px=self._layout.size_mm / (2 * self._track.rim.radius_px),
+            mm_per_px=None if photo else self._layout.size_mm / (2 * self._track.rim.radius_px),
             locator=self.locator,
         )
         return dish.model_copy(update={"indices": DishCounts(dish).indices})
@@ -147,6 +165,7 @@ class DishBuilder:
             measurer=self._measurer(),
             card=series.card,
             baseline=not self._single_picture and bool(hours[0] <= max(gap_h, _LATE_START_H)),
+            photo=self._layout.photo,
             final=series.final,
             recheck_h=_RECHECK_H if series.experiment.running else 0,
         )
@@ -216,6 +235,14 @@ class DishBuilder:
             and bool(track.frames[-1].flaw),
             DishFlag.CLOCK_UNSURE: needs_date and not all(capture.sure for capture in captures),
         }
+
+
+def _photo_doubts(seeds: list[SeedResult]) -> dict[DishFlag, bool]:
+    wrong_share = sum(1 - seed.chance_right for seed in seeds) / max(len(seeds), 1)
+    return {
+        DishFlag.DOUBTFUL: _DOUBTFUL_SHARE < wrong_share <= _BEYOND_MODEL_SHARE,
+        DishFlag.BEYOND_MODEL: wrong_share > _BEYOND_MODEL_SHARE,
+    }
 
 
 def _too_many(germinated_at_first: int, seeds: int) -> bool:

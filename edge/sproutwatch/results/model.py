@@ -61,7 +61,7 @@ class DishResult(DishSummary):
     seeds: Sequence[SeedResult]
     candidates: list[SeedResult]
     time_zero_s: float
-    mm_per_px: float
+    mm_per_px: float | None
     locator: InstanceOf[SeedLocator]
 
     @property

@@ -27,7 +27,10 @@ def experiment_notes(
         yield Caveat(DishFlag.CORRECTION_UNMATCHED.value, text)
     if len(results.models) > 1:
         yield Caveat("models_differ", "The model was changed during this experiment.")
-    problems = [(c.problem, str(c.number)) for c in results.captures.values() if c.problem]
+    bad = [capture for capture in results.captures.values() if capture.problem]
+    for photo in [capture for capture in bad if capture.frame.layout.photo]:
+        yield Caveat(DishFlag.NO_SEEDS.value, f"{photo.frame.series}: {photo.problem}.")
+    problems = [(one.problem, str(one.number)) for one in bad if not one.frame.layout.photo]
     yield from _by_cause(Flaw.BAD_FRAME.value, "No evidence from", problems)
     failures = [(cause, iso_utc(at_s)) for at_s, cause in failed_captures]
     yield from _by_cause("failed_capture", "No picture from", failures)

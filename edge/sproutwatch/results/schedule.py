@@ -40,7 +40,8 @@ class DishCounts:
         self.times_h = self.schedule.times_h(own_times_h)
         self.times = (self.times_h / UNIT_H[self.schedule.unit]).round(12)
         # A schedule may end before the dish's first count.
-        self._counted = dish.seed_count is not None and (len(self.times_h) or not dish.grid.steps)
+        in_schedule = len(self.times_h) or not dish.grid.steps
+        self._counted = dish.germinated_count is not None and in_schedule
         seeds = dish.counted_seeds if self._counted else []
         onsets_h = [seed.counted_h or 0 for seed in seeds if seed.germinated]
         self.series = CountSeries(self.times_h, onsets_h, len(seeds), dish.timed)

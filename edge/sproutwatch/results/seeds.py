@@ -15,6 +15,7 @@ from sproutwatch.results.model import ReviewState, SeedResult
 from sproutwatch.results.vigour import SeedMeasurer
 from sproutwatch.tracking.seed_track import Observations
 from sproutwatch.vision.card import ModelCard
+from sproutwatch.vision.detections import chances
 
 # Frames, since the detector's misses come by the picture: one or two say nothing of a seed.
 _LOST_AFTER_FRAMES = 3
@@ -36,6 +37,7 @@ class DishEvidence:
     measurer: SeedMeasurer
     card: ModelCard | None
     baseline: bool
+    photo: bool
     final: bool
     recheck_h: float
 
@@ -58,6 +60,8 @@ class ModelCall(NamedTuple):
 def model_call(seen: Observations, dish: DishEvidence) -> ModelCall:
     if not len(seen.frames):
         return ModelCall(None, None, seen.frames, None)
+    if dish.photo:
+        return _photo_call(seen)
     hours = dish.hours_of(seen.frames)
     onset = find_onset(hours, seen.logits, seen.unclear, dish.baseline)
     growth = dish.measurer.growth(seen, hours, _frame_of(onset, seen))
@@ -67,6 +71,15 @@ def model_call(seen: Observations, dish: DishEvidence) -> ModelCall:
         # While a root that may be short cannot be measured, its pictures say nothing.
         frames = frames[growth.informative] if growth.informative.any() else frames[:1]
     return ModelCall(onset, _frame_of(onset, seen), frames, growth)
+
+
+def _photo_call(seen: Observations) -> ModelCall:
+    """One photo has neither a before nor a scale, so the model's answer stands as it is."""
+    germinated = seen.logits[0] >= 0
+    # A poor picture can still show a root, but says less of there being none.
+    sureness = np.abs(seen.logits) * (1 if germinated else seen.clarity)
+    onset = Onset(0 if germinated else None, float((seen.scores * chances(sureness))[0]), False)
+    return ModelCall(onset, _frame_of(onset, seen), seen.frames, None)
 
 
 def derive_seed(
@@ -89,12 +102,12 @@ def derive_seed(
     raised = {
         SeedFlag.NO_LENGTH: dish.measurer.by_length and model.onset and not model.growth,
         review_flag or SeedFlag.PROVISIONAL: review_flag or _is_provisional(model, seen, dish),
-        SeedFlag.LEFT_CENSORED: before_h is None,
+        SeedFlag.LEFT_CENSORED: before_h is None and not dish.photo,
         SeedFlag.WIDE_INTERVAL: _width_h(before_h, germinated_h) > dish.gap_h,
         SeedFlag.LOST: onset_frame is None and dish.has_lost(frames[-1]),
     }
     seen_h, growth = dish.hours_of(seen.frames), model.growth
-    if onset_frame != model.frame and not dish.measurer.by_length:
+    if onset_frame != model.frame and not (dish.measurer.by_length or dish.photo):
         growth = dish.measurer.growth(seen, seen_h, onset_frame)
     vigour, lengths_mm = dish.measurer.vigour(seen, seen_h, growth)
 

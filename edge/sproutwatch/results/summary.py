@@ -20,7 +20,7 @@ from pydantic import (
 
 from sproutwatch.design import DishDesign
 from sproutwatch.errors import SproutwatchError
-from sproutwatch.flags import DishFlag
+from sproutwatch.flags import DishFlag, SeedFlag
 from sproutwatch.germination.caveats import Caveat
 from sproutwatch.germination.contrasts import Mean
 from sproutwatch.germination.survival import SeedOnset
@@ -28,6 +28,7 @@ from sproutwatch.germination.treatments import Comparison
 from sproutwatch.results.grid import Grid
 
 SCHEMA: Final = 1
+DOUBTFUL_CONFIDENCE = 0.75
 # The fields that have another name in JSON.
 _JSON_NAMES = {
     "schema_number": "schema",
@@ -94,6 +95,16 @@ class SeedSummary(Vigour):
     def germinated(self) -> bool:
         return self.germinated_h is not None
 
+    @property
+    def chance_right(self) -> float:
+        """The model's confidence, until a person has decided."""
+        reviewed = {SeedFlag.ACCEPTED, SeedFlag.CORRECTED, SeedFlag.ADDED}.intersection(self.flags)
+        return 1 if reviewed or self.confidence is None else self.confidence
+
+    @property
+    def doubtful(self) -> bool:
+        return self.chance_right < DOUBTFUL_CONFIDENCE
+
     @model_validator(mode="after")
     def _is_an_interval(self) -> "SeedSummary":
         SeedOnset(self.last_ungerminated_h, self.germinated_h).bounds_h()
@@ -104,12 +115,14 @@ class DishSummary(DishDesign, _Part):
     """One dish, with its design. Its name is a label, which may change; its id does not.
 
     Counts are of the seeds found, less exclusions, or null for no count. Indices are in hours.
+    A dish has an `image` if it was counted in that one photo.
     """
 
     model_config = ConfigDict(alias_generator=lambda name: _DISH_JSON_NAMES.get(name, name))
 
     name: str
     id: str = ""
+    image: str = ""
     seed_count: int | None
     germinated_count: int | None
     time_zero: Literal["assumed", "confirmed"] | None
@@ -126,13 +139,17 @@ class DishSummary(DishDesign, _Part):
         return [seed for seed in self.seeds if not seed.excluded]
 
     @property
+    def doubtful_count(self) -> int | None:
+        return None if self.seed_count is None else sum(s.doubtful for s in self.counted_seeds)
+
+    @property
     def seeds_found(self) -> int | None:
         return None if self.seed_count is None else len(self.seeds)
 
     @property
     def timed(self) -> bool:
         """Whether the pictures tell when the seeds germinated, and not only how many did."""
-        return DishFlag.NO_BASELINE not in self.flags
+        return not self.image and DishFlag.NO_BASELINE not in self.flags
 
     @model_validator(mode="after")
     def _lists_its_seeds(self) -> "DishSummary":
@@ -186,6 +203,11 @@ class Summary(_Part):
     @property
     def criterion(self) -> str:
         return f"radicle of {self.set_length_mm:g} mm" if self.by_length else "visible radicle"
+
+    @property
+    def of_photos(self) -> bool:
+        """Whether its dishes were counted in single photos, and not followed through time."""
+        return any(dish.image for dish in self.all_dishes)
 
     @property
     def title(self) -> str:

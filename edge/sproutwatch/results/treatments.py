@@ -22,6 +22,8 @@ _OPENINGS: dict[str, str] = {
     DishFlag.TIME_ZERO_ASSUMED: "Time zero is assumed, not a confirmed water contact, for",
     DishFlag.CLOCK_UNSURE: "The hours rest on an unsynchronised clock for",
     DishFlag.SEED_COUNT_DIFFERS: "The seeds found are not the number sown in",
+    DishFlag.DOUBTFUL: "The model is unsure of many seeds in",
+    DishFlag.BEYOND_MODEL: "Left out, since the model cannot judge the photo",
     "rig_unknown": "Taken to be from one rig, as they name none",
     "rigs_pooled": "Differences are within rigs, but means and curves pool them",
     "so_far": "Values are so far; still running",

@@ -17,6 +17,7 @@ _ROW = np.dtype(
         ("body_xyxy", "f4", 4),
         ("zoom", "f4"),
         ("clarity", "f4"),
+        ("scores", "f4"),
     ]
 )
 _COLUMNS = _ROW.itemsize // 4
@@ -31,7 +32,7 @@ class Observations(NamedTuple):
     """A row for each frame that gave evidence on the seed. Pixels are the frame's.
 
     `zoom` is the model's pixels to one of those. `clarity` is how well that picture could show a
-    first radicle, from 0 to 1.
+    first radicle, from 0 to 1. `scores` are the chances that it is a seed.
     """
 
     frames: np.ndarray
@@ -41,6 +42,7 @@ class Observations(NamedTuple):
     body_xyxy: np.ndarray
     zoom: np.ndarray
     clarity: np.ndarray
+    scores: np.ndarray
 
     @property
     def unclear(self) -> np.ndarray:
@@ -116,7 +118,7 @@ def seed_detections(
     rows = np.empty(len(seeds), _ROW)
     rows["frames"], rows["zoom"], rows["clarity"] = frame, detected.zoom, clarity
     rows["logits"] = detected.logits
-    for name in ("radicle_px", "xyxy", "body_xyxy"):
+    for name in ("radicle_px", "xyxy", "body_xyxy", "scores"):
         rows[name] = getattr(seeds, name)
     columns = (
         places,

@@ -2,6 +2,7 @@
 
 from typing import Any, Literal
 
+import numpy as np
 from pydantic import BaseModel
 
 from sproutwatch.vision.detections import CLASSES
@@ -20,6 +21,26 @@ GIRTH_PX = 36.0
 Task = Literal["germination", "measuring"]
 
 
+class Weighing(BaseModel):
+    """How the detector's log-odds and the second opinion's add up to one answer."""
+
+    detector: float
+    opinion: float
+    bias: float = 0
+
+    def of(self, detector_logits: np.ndarray, opinion_logits: np.ndarray) -> np.ndarray:
+        return self.detector * detector_logits + self.opinion * opinion_logits + self.bias
+
+
+class OpinionWeights(BaseModel):
+    """In a time-lapse, a seed with a `sure_score` and a class beyond `sure_logit` is not asked."""
+
+    seed: Weighing = Weighing(detector=0.5, opinion=1)
+    germinated: Weighing = Weighing(detector=0.6, opinion=0.6)
+    sure_score: float = 0.9
+    sure_logit: float = 3.5
+
+
 class ModelCard(BaseModel):
     """Stored as JSON in the ONNX metadata, under `CARD_KEY`."""
 
@@ -35,4 +56,6 @@ class ModelCard(BaseModel):
     box_pad_px: float = 0
     # Photos are scaled for a measuring model until a disc this wide has the median seed's area.
     girth_px: float = GIRTH_PX
+    # None for a model that decides alone.
+    second_opinion: OpinionWeights | None = None
     recipe: dict[str, Any] = {}

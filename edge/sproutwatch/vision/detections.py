@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, fields
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields, replace
 
 import numpy as np
 
@@ -51,11 +52,27 @@ class Detections:
             np.asarray(radicle_xy, np.float32),
         )
 
+    @classmethod
+    def joined(cls, parts: Sequence[Detections]) -> Detections:
+        names = [column.name for column in fields(cls)]
+        return cls(*(np.concatenate([getattr(part, name) for part in parts]) for name in names))
+
     def __len__(self) -> int:
         return len(self.scores)
 
     def __getitem__(self, rows: np.ndarray | list[int]) -> Detections:
         return Detections(*(getattr(self, column.name)[rows] for column in fields(self)))
+
+    def moved(self, zoom: float, shift_xy: np.ndarray) -> Detections:
+        """In a picture where a point of this one lies at `point * zoom + shift_xy`."""
+        zoom32, shift_xy = np.float32(zoom), shift_xy.astype(np.float32)
+        return replace(
+            self,
+            xyxy=self.xyxy * zoom32 + np.tile(shift_xy, 2),
+            body_xyxy=self.body_xyxy * zoom32 + np.tile(shift_xy, 2),
+            radicle_px=self.radicle_px * zoom32,
+            radicle_xy=self.radicle_xy * zoom32 + shift_xy,
+        )
 
     @property
     def germinated(self) -> np.ndarray:
@@ -74,6 +91,25 @@ class Detections:
     def body_wh(self) -> np.ndarray:
         """Width and height of each seed itself, without the box's margin."""
         return np.maximum(self.body_xyxy[:, 2:] - self.body_xyxy[:, :2] - 2 * BOX_MARGIN_PX, 1)
+
+    @property
+    def tight_xyxy(self) -> np.ndarray:
+        """The box of each seed itself, without the margin."""
+        return np.c_[self.centres_xy - self.body_wh / 2, self.centres_xy + self.body_wh / 2]
+
+    @property
+    def girths_px(self) -> np.ndarray:
+        """For each seed, the side of a square with the area of its box."""
+        return np.sqrt(self.body_wh.prod(axis=1))
+
+
+def log_odds(chance: np.ndarray) -> np.ndarray:
+    chance = chance.astype(float).clip(1e-5, 1 - 1e-5)
+    return np.log(chance / (1 - chance))
+
+
+def chances(logits: np.ndarray) -> np.ndarray:
+    return (1 / (1 + np.exp(-logits))).astype(np.float32)
 
 
 def box_areas(xyxy: np.ndarray) -> np.ndarray:

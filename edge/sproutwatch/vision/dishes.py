@@ -137,6 +137,17 @@ def _name(rims: list[Rim], size_wh: np.ndarray, grid: Sequence[int], a1: Corner)
     return dict(sorted(named.items()))
 
 
+def name_in_rows(rims: list[Rim]) -> dict[str, Rim]:
+    """Dishes that lie in no grid, named as one reads: A1, A2 and on, then the next row."""
+    rows_px = _lines(np.array([rim.y for rim in rims]), rims[0].radius_px)
+    named = {}
+    for row, row_px in enumerate(np.unique(rows_px)):
+        in_row = [rim for rim, y in zip(rims, rows_px, strict=True) if y == row_px]
+        for column, rim in enumerate(sorted(in_row, key=lambda rim: rim.x)):
+            named[cell_name(column, row)] = rim
+    return named
+
+
 def _lines(places_px: np.ndarray, radius_px: float) -> np.ndarray:
     """For each dish, the middle of the row or column that it stands in."""
     order = np.argsort(places_px)

@@ -1,24 +1,32 @@
 """Everything that one frame shows, before it is compared with any other frame."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from sproutwatch.experiment import Layout
-from sproutwatch.vision.deduplicate import deduplicate
-from sproutwatch.vision.detections import BOX_MARGIN_PX, Detections
-from sproutwatch.vision.dishes import GridError, crop_dish, find_dishes
+from sproutwatch.vision.detections import BOX_MARGIN_PX, Detections, log_odds
+from sproutwatch.vision.dishes import Crop, GridError, crop_dish, cut_window, find_dishes
+from sproutwatch.vision.finder import MAX_ZOOM, USUAL_GIRTHS_PX, Finds, judge, scan, search_girth_px
 from sproutwatch.vision.model import Model
 from sproutwatch.vision.quality import Quality, measure_quality, own_flaw
 from sproutwatch.vision.rims import Rim
+from sproutwatch.vision.tiles import resized
+
+# Beyond this share of a dish's radius, a find is a reflection in its wall.
+_FLOOR_SHARE = 0.95
+# Seeds are rescaled only just into the usual range. A dish whose seeds swell across its edge then
+# keeps nearly the same scale from frame to frame, which the tracker relies on.
+_RESCALED_GIRTHS_PX = (20.0, 70.0)
+_SPARE_PIXELS_ZOOM = 0.8
 
 
 @dataclass(frozen=True)
 class DishDetections:
     """One dish in one frame. Boxes and lengths are in the frame's pixels.
 
-    `zoom` is the crop's pixels to one of the frame's. `too_small` means that the seeds are below
+    `zoom` is the model's pixels to one of the frame's. `too_small` means that the seeds are below
     the size that the model can judge.
     """
 
@@ -52,8 +60,7 @@ class DishDetections:
         The model is no surer of a long radicle than of a short one, but no beak or glint is long.
         So length adds to evidence that is already good, and makes it unmistakable.
         """
-        chance = self.seeds.germinated_p.astype(float).clip(1e-5, 1 - 1e-5)
-        logits = np.log(chance / (1 - chance))
+        logits = log_odds(self.seeds.germinated_p)
         length_px = np.nan_to_num(self.seeds.radicle_px * self.zoom)
         return logits + np.clip((length_px - 8) / 4, 0, 3) * np.clip(logits - 1.5, 0, 1)
 
@@ -83,21 +90,40 @@ def detect_frame(rgb: np.ndarray, model: Model, layout: Layout) -> FrameDetectio
     )
 
 
+def describe_dish(cell: str, rim: Rim, finds: Finds, crop: Crop, model: Model) -> DishDetections:
+    """What is stored of a dish: its `finds`, and the quality of a `crop` at their scale."""
+    lengths_px = finds.seeds.body_wh.max(axis=1)
+    too_small = len(lengths_px) > 0 and np.median(lengths_px) < model.card.min_seed_px
+    seeds = finds.in_picture()
+    quality = measure_quality(crop.rgb, seeds.moved(crop.zoom, -crop.corner_xy * crop.zoom))
+    return DishDetections(cell, rim, finds.zoom, quality, bool(too_small), seeds)
+
+
 def _detect_dish(
     rgb: np.ndarray, cell: str, rim: Rim, model: Model, layout: Layout
 ) -> DishDetections:
+    def seeds_in(crop: Crop) -> Finds:
+        finds = Finds(scan(crop.rgb, model).seeds, crop.zoom, crop.corner_xy)
+        if layout.shape != "tray":  # the corners of a crop show the neighbours' seeds
+            finds = finds[rim.holds(finds.centres_xy, layout.shape, _FLOOR_SHARE)]
+        return judge(finds, rgb, model).deduplicated(model.card.min_score)
+
     crop = crop_dish(rgb, rim, layout)
-    found = deduplicate(model.detect(crop.rgb), model.card.min_score)
-    if layout.shape != "tray":  # the corners of a crop show the neighbours' seeds
-        offsets_xy = found.centres_xy / crop.zoom + crop.corner_xy - (rim.x, rim.y)
-        away_px = np.linalg.norm(offsets_xy, 2 if layout.shape == "round" else np.inf, axis=1)
-        found = found[away_px < 0.95 * rim.radius_px]
-    too_small = len(found) > 0 and np.median(found.body_wh.max(axis=1)) < model.card.min_seed_px
-    seeds = replace(
-        found,
-        xyxy=crop.to_frame(found.xyxy),
-        body_xyxy=crop.to_frame(found.body_xyxy),
-        radicle_px=found.radicle_px / np.float32(crop.zoom),
-    )
-    quality = measure_quality(crop.rgb, found)
-    return DishDetections(cell, rim, crop.zoom, quality, bool(too_small), seeds)
+    finds = seeds_in(crop)
+    if _may_gain_by_rescaling(finds):
+        window_wh = np.round(np.array(crop.rgb.shape[1::-1]) / crop.zoom).astype(int)
+        native = cut_window(rgb, crop.corner_xy, window_wh)
+        girth_px = search_girth_px(native, model)
+        if girth_px and not USUAL_GIRTHS_PX[0] < girth_px * crop.zoom < USUAL_GIRTHS_PX[1]:
+            wanted_px = np.clip(girth_px * crop.zoom, *_RESCALED_GIRTHS_PX)
+            zoom = min(float(wanted_px) / girth_px, MAX_ZOOM)
+            crop = Crop(resized(native, zoom), crop.corner_xy, zoom)
+            finds = seeds_in(crop)
+    return describe_dish(cell, rim, finds, crop, model)
+
+
+def _may_gain_by_rescaling(finds: Finds) -> bool:
+    """Seeds too large for the usual crop, or too small where the camera has more pixels to give."""
+    girths_px = finds.sure_girths_px
+    too_large = len(girths_px) > 0 and np.median(girths_px) > USUAL_GIRTHS_PX[1]
+    return bool(too_large or (finds.zoom < _SPARE_PIXELS_ZOOM and not finds.suit_the_scale))

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from functools import cached_property
 from pathlib import Path
 
 import cv2
@@ -22,6 +23,7 @@ from sproutwatch.vision.card import (
 from sproutwatch.vision.detections import CLASSES, Detections
 from sproutwatch.vision.instances import Instance
 from sproutwatch.vision.masks import trace_instance
+from sproutwatch.vision.opinion import SecondOpinion
 from sproutwatch.vision.runtime import Session, move_to_gpu, open_session, shrinking_run
 
 SHIPPED_MODEL = Path(__file__).parent.parent / "models" / "germination.onnx"
@@ -30,6 +32,10 @@ MAX_INPUT_MEGAPIXELS = 13
 _MIN_SCORE = 0.05
 # A faint or tangled root gets no length, rather than one that the model expects to be this far off.
 _MAX_RADICLE_ERROR_PX, _MAX_RADICLE_ERROR_SHARE = 4.0, 0.1
+
+
+class TooManySeedsError(SproutwatchError):
+    pass
 
 
 class Model:
@@ -56,6 +62,7 @@ class Model:
         self.card = _read_card(self._session, path, task)
         self.id = f"{self.card.name}-{self.sha256[:8]}"
         self._outputs = [output.name for output in self._session.get_outputs()]
+        self._threads = threads
         self.provider_problem: str | None = None
         if provider != "cpu":
             cache = engine_cache and engine_cache / self.sha256[:16]
@@ -65,6 +72,11 @@ class Model:
     def provider(self) -> str:
         """The one really in use: ONNX Runtime falls back to the CPU with only a warning."""
         return self._session.get_providers()[0]
+
+    @cached_property
+    def opinion(self) -> SecondOpinion:
+        """Loaded when it is first asked: plain seeds need none."""
+        return SecondOpinion(threads=self._threads)
 
     def warm_up(self) -> None:
         """Run once. A model, or a GPU, can load well and still fail at its first picture."""
@@ -91,7 +103,7 @@ class Model:
         named = self._run(rgb)
         boxes, scores, class_scores, bodies = (named[name] for name in OUTPUTS)
         if len(scores) == MAX_SEEDS and scores[-1] >= self.card.min_score:
-            raise SproutwatchError(f"the picture has more seeds than the limit of {MAX_SEEDS}")
+            raise TooManySeedsError(f"the picture has more seeds than the limit of {MAX_SEEDS}")
         # A radicle only ever adds to the body's box.
         boxes = np.c_[np.minimum(boxes, bodies)[:, :2], np.maximum(boxes, bodies)[:, 2:]]
         boxes += self.card.box_pad_px * np.array([-1, -1, 1, 1], np.float32)

@@ -30,6 +30,12 @@ class Rim:
     y: float
     radius_px: float
 
+    def holds(self, places_xy: np.ndarray, shape: Shape, share: float = 1) -> np.ndarray:
+        """Which places lie within this share of the radius."""
+        offsets_xy = places_xy - (self.x, self.y)
+        away_px = np.linalg.norm(offsets_xy, 2 if shape == "round" else np.inf, axis=1)
+        return away_px < share * self.radius_px
+
 
 class RimSearch(NamedTuple):
     """`merit` says how much of the picture the outlines explain, and how well."""

@@ -1,21 +1,15 @@
 """Every seed in a photo of any size, whatever the size of its seeds."""
 
-from collections.abc import Iterator
-from itertools import pairwise, product
-from typing import NamedTuple
-
-import cv2
 import numpy as np
 
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.vision.instances import Instance, typical_girth_px
 from sproutwatch.vision.masks import without_repeats
 from sproutwatch.vision.model import Model
+from sproutwatch.vision.tiles import tiles
 
 # In the model's pixels. A seed up to twice the margin long lies whole in the tile of its centre.
-_TILE_PX, _MARGIN_PX = 768, 88
-# Two tiles may disagree about which holds a centre, so both keep it and one is dropped later.
-_SEAM_PX = 12
+_MARGIN_PX = 88
 # The model sees seeds over a tenfold range of size, so steps of three miss none.
 _SEARCH_ZOOMS = (1 / 9, 1 / 3, 1.0)
 SURE_SCORE = 0.9
@@ -23,16 +17,6 @@ _SURE_SEEDS = 8
 # A doubtful find with less than this share of the sure ones' girth is dust or a glint.
 _SPECK_GIRTH = 0.6
 MOST_ZOOM, _NEAR_ENOUGH = 3.0, 1.25
-_MIN_SIDE_PX = 16
-
-
-class _Span(NamedTuple):
-    """Along one axis: what a tile shows, and the part of that whose seeds are its own."""
-
-    start: int
-    end: int
-    own_start: float
-    own_end: float
 
 
 def find_seeds(rgb: np.ndarray, model: Model, girth_px: float | None = None) -> list[Instance]:
@@ -83,51 +67,19 @@ def _evidence(seeds: list[Instance]) -> float:
 
 def _scan(rgb: np.ndarray, model: Model, zoom: float, glance: bool = False) -> list[Instance]:
     """A `glance` is only for the seeds' size: its tiles do not overlap, and may overflow."""
-    if min(rgb.shape[:2]) * zoom < _MIN_SIDE_PX:
-        return []
-    margin_px = 0 if glance else _MARGIN_PX
     whole: list[Instance] = []
     cut: list[Instance] = []
-    for rows, columns in product(*(_spans(side, zoom, margin_px) for side in rgb.shape[:2])):
-        tile = _resized(rgb[rows.start : rows.end, columns.start : columns.end], zoom)
-        candidates, complete = model.segment(tile, model.card.min_score)
+    for tile in tiles(rgb, zoom, 0 if glance else _MARGIN_PX):
+        candidates, complete = model.segment(tile.rgb, model.card.min_score)
         if not complete and not glance:
             raise SproutwatchError(
                 "it has too many seeds that are far smaller than the rest; photograph sizes apart"
             )
-        for seed, at_seam in _own_seeds(candidates, columns, rows, zoom, rgb.shape):
-            (cut if at_seam else whole).append(seed)
+        for candidate in candidates:
+            seed = candidate.moved(1 / zoom, tile.corner_xy)
+            if tile.owns((seed.xyxy[:2] + seed.xyxy[2:]) / 2):
+                (cut if tile.cuts(seed.xyxy) else whole).append(seed)
     return _without_specks(without_repeats(_best_first(whole) + _best_first(cut)))
-
-
-def _spans(side_px: int, zoom: float, margin_px: float) -> list[_Span]:
-    margin_px /= zoom
-    count = max(1, int(np.ceil((side_px - 2 * margin_px) / (_TILE_PX / zoom - 2 * margin_px))))
-    seams_px = np.linspace(margin_px, side_px - margin_px, count + 1)
-    seams_px[[0, -1]] = 0, side_px
-    return [
-        _Span(max(int(near - margin_px), 0), min(int(far + margin_px), side_px), near, far)
-        for near, far in pairwise(seams_px)
-    ]
-
-
-def _resized(rgb: np.ndarray, zoom: float) -> np.ndarray:
-    method = cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC
-    return cv2.resize(rgb, None, fx=zoom, fy=zoom, interpolation=method)
-
-
-def _own_seeds(
-    candidates: list[Instance], columns: _Span, rows: _Span, zoom: float, shape: tuple[int, ...]
-) -> Iterator[tuple[Instance, bool]]:
-    """A tile's seeds in the photo's pixels, each with whether the tile's own edge cuts it."""
-    near_xy, far_xy, own_near_xy, own_far_xy = np.array([columns, rows]).T
-    inner_edges = np.concatenate([near_xy > 0, far_xy < shape[1::-1]])
-    for candidate in candidates:
-        seed = candidate.moved(1 / zoom, near_xy)
-        centre_xy = (seed.xyxy[:2] + seed.xyxy[2:]) / 2
-        if (np.maximum(own_near_xy - centre_xy, centre_xy - own_far_xy) * zoom < _SEAM_PX).all():
-            gaps_px = np.abs(seed.xyxy - np.concatenate([near_xy, far_xy])) * zoom
-            yield seed, bool((inner_edges & (gaps_px < 2)).any())
 
 
 def _best_first(seeds: list[Instance]) -> list[Instance]:

@@ -8,6 +8,7 @@ import typer
 from sproutwatch.cli.entry import run_app
 from sproutwatch_trainer.cli.data import check, label, synth
 from sproutwatch_trainer.cli.models import evaluate, export
+from sproutwatch_trainer.cli.opinion import export_opinion, fit_opinion
 from sproutwatch_trainer.cli.training import fit, paper, search
 
 _EXTRA = ("onnx", "optuna", "pycocotools", "supervision", "timm", "torch", "torchvision")
@@ -19,7 +20,18 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (synth, label, check, fit, search, paper, evaluate, export):
+for command in (
+    synth,
+    label,
+    check,
+    fit,
+    fit_opinion,
+    search,
+    paper,
+    evaluate,
+    export,
+    export_opinion,
+):
     app.command()(command)
 
 

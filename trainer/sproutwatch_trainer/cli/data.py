@@ -14,6 +14,15 @@ def synth(
     count: Annotated[int, typer.Option(min=1)] = 1000,
     size: Annotated[int, typer.Option(min=128, max=2048, help="Side of a scene, in px.")] = 256,
     seed: options.Seed = 0,
+    labs: Annotated[
+        bool, typer.Option("--labs", help="As other labs photograph: clutter, lids and seedlings.")
+    ] = False,
+    real_seeds: Annotated[
+        list[Path] | None,
+        typer.Option(help="A photo of dry seeds to paste. Repeatable; implies --labs."),
+    ] = None,
+    photos: options.Photos = None,
+    without: options.Without = None,
     masks: Annotated[
         bool, typer.Option("--masks", help="Loose dry seeds with masks, for a measuring model.")
     ] = False,
@@ -30,16 +39,21 @@ def synth(
     ] = 0,
 ) -> None:
     """Draw labelled synthetic scenes, as a COCO data set. The options after --masks imply it."""
+    from sproutwatch_trainer.datasets.marked_photos import load_marked_photos
     from sproutwatch_trainer.synthetic.cutouts import load_pool
     from sproutwatch_trainer.synthetic.photo_sets import load_backgrounds, write_photos
     from sproutwatch_trainer.synthetic.photos import PAPER_RATIO, Setting
-    from sproutwatch_trainer.synthetic.scene_sets import write_scenes
+    from sproutwatch_trainer.synthetic.real_seeds import borrow_parts
+    from sproutwatch_trainer.synthetic.scene_sets import write_lab_scenes, write_scenes
 
     if masks or pool or backgrounds or ratio or heaps:
         seeds = load_pool(pool) if pool else []
         grounds = load_backgrounds(backgrounds) if backgrounds else []
         setting = Setting((size, size), ratio or PAPER_RATIO, heaps, seeds, grounds)
         write_photos(out, count, seed, setting)
+    elif labs or real_seeds or photos:
+        marked = load_marked_photos(photos, without or []) if photos else []
+        write_lab_scenes(out, count, size, seed, borrow_parts(real_seeds or [], marked, size))
     else:
         write_scenes(out, count, size, seed)
     typer.echo(f"wrote {count} scenes to {out}")

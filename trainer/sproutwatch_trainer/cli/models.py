@@ -61,6 +61,9 @@ def export(
     box_pad: Annotated[
         float, typer.Option(min=0, max=20, help="Pixels to add round each reported box.")
     ] = 0,
+    second_opinion: Annotated[
+        bool | None, typer.Option(help="On doubtful seeds. [default: if it measures no worse]")
+    ] = None,
     weights: Annotated[
         Path | None, typer.Option(help="Also write fp16 weights here, for `fit --from`.")
     ] = None,
@@ -77,7 +80,9 @@ def export(
         raise SproutwatchError(f"--weights would overwrite {weights}")
     with tempfile.TemporaryDirectory() as scratch:
         eval_set = exporter.choose_eval_set(checkpoint, data or [], Path(scratch))
-        accuracy = exporter.export_fp32(checkpoint, out, name, eval_set, box_pad_px=box_pad)
+        accuracy = exporter.export_fp32(
+            checkpoint, out, name, eval_set, box_pad_px=box_pad, second_opinion=second_opinion
+        )
         _announce(out, accuracy)
         if weights:
             exporter.export_weights(checkpoint, weights)

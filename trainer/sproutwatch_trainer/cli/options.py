@@ -14,7 +14,9 @@ DishPattern = Annotated[
     Option(help="A regular expression: pictures whose names match alike are of one dish."),
 ]
 SkipBad = Annotated[bool, Option("--skip-bad", help="Leave out what `check` finds fault with.")]
-Backbone = Annotated[str | None, Option(help=f"{', '.join(BACKBONES)}. [default: edge]")]
+Backbone = Annotated[
+    str | None, Option(help=f"{', '.join(BACKBONES)}. [default: slim; edge for masks]")
+]
 Start = Annotated[
     str, Option("--from", help="imagenet, coco, random, shipped, or a checkpoint to fine-tune.")
 ]
@@ -30,4 +32,10 @@ SyntheticShare = Annotated[
 ValidateEvery = Annotated[int, Option(min=1, help="Steps between validations and checkpoints.")]
 ValidationPictures = Annotated[int, Option(min=1, help="At most so many are scored each time.")]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="Of every random choice.")]
+Photos = Annotated[
+    Path | None, Option(help="Real photos with pictures.csv and labels.csv, a point a seed.")
+]
+Without = Annotated[
+    list[str] | None, Option(help="Leave out the photos with such names: 'rice-*'. Repeatable.")
+]
 Trials = Annotated[int, Option(min=1, help="Pairs of learning rate and dropout to try.")]

@@ -13,7 +13,7 @@ from sproutwatch.germination.recounting import compare_intervals
 from sproutwatch.tracking.dish_tracker import DishTracker
 from sproutwatch.util.images import read_rgb
 from sproutwatch.util.times import HOUR_S
-from sproutwatch.vision.deduplicate import deduplicate
+from sproutwatch.vision.finder import find_as_it_is
 from sproutwatch.vision.frame import DishDetections, FrameDetections, detect_frame
 from sproutwatch.vision.model import Model
 from sproutwatch.vision.quality import measure_quality
@@ -155,7 +155,7 @@ def _predicted_course(frames: list[Frame], model: Model) -> Course:
 def _look_without_rim(rgb: np.ndarray, model: Model) -> FrameDetections:
     height, width = rgb.shape[:2]
     outline = Rim(width / 2, height / 2, min(width, height) / 2)
-    seeds = deduplicate(model.detect(rgb), model.card.min_score)
+    seeds = find_as_it_is(rgb, model).deduplicated(model.card.min_score).seeds
     return FrameDetections([DishDetections("A1", outline, 1.0, measure_quality(rgb), False, seeds)])
 
 

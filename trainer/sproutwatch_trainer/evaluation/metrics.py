@@ -7,6 +7,7 @@ import numpy as np
 from sproutwatch.util.images import read_rgb
 from sproutwatch.vision.deduplicate import deduplicate
 from sproutwatch.vision.detections import CLASSES, Detections, box_iou
+from sproutwatch.vision.finder import find_as_it_is
 from sproutwatch.vision.model import Model
 from sproutwatch_trainer.datasets.sample import Sample
 from sproutwatch_trainer.progress import tracked
@@ -35,7 +36,8 @@ class Call:
 
 
 def detect_all(model: Model, samples: list[Sample]) -> list[Pair]:
-    return [(model.detect(read_rgb(one.image)), one.labels) for one in tracked(samples, "scoring")]
+    scored = tracked(samples, "scoring")
+    return [(find_as_it_is(read_rgb(one.image), model).seeds, one.labels) for one in scored]
 
 
 def average_precisions(pairs: list[Pair]) -> dict[str, float | None]:

@@ -9,7 +9,7 @@ import onnx
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.util.files import write_atomically
 from sproutwatch.util.images import read_rgb
-from sproutwatch.vision.card import CARD_KEY, DISH_CROP_PX, ModelCard
+from sproutwatch.vision.card import CARD_KEY, DISH_CROP_PX, ModelCard, OpinionWeights
 from sproutwatch.vision.model import Model, pad_for_model
 from sproutwatch_trainer.datasets.loading import load_samples
 from sproutwatch_trainer.datasets.sample import Sample, task_of
@@ -69,6 +69,7 @@ def export_fp32(
     eval_set: EvalSet,
     check_px: int = DISH_CROP_PX,
     box_pad_px: float = 0,
+    second_opinion: bool | None = None,
 ) -> Accuracy:
     """Nothing is written unless ONNX Runtime and torch give the same detections."""
     network, saved = load_checkpoint(checkpoint)
@@ -81,6 +82,12 @@ def export_fp32(
     graph = trace(network, batches[1])
     check_agreement(network, graph.SerializeToString(), batches)
     accuracy = _measure(graph, card, eval_set)
+    if network.look and second_opinion is not False:
+        advised = card.model_copy(update={"second_opinion": OpinionWeights()})
+        with_opinion = _measure(graph, advised, eval_set)
+        # A model that was fine-tuned on one lab's seeds may know them better than the opinion.
+        if second_opinion or with_opinion.map50 >= accuracy.map50:
+            card, accuracy = advised, with_opinion
     write_atomically(out, _with_card(graph, card, accuracy))
     return accuracy
 

@@ -66,7 +66,7 @@ def _has_twin(one: Outputs, other: Outputs) -> np.ndarray:
     nearest = np.abs(one[bodies][:, None] - other[bodies]).max(axis=2).argmin(axis=1)
     alike = np.ones(len(nearest), bool)
     for name, values in one.items():
-        tolerance = _PX_TOLERANCE if name.endswith(("boxes", "_px")) else _SCORE_TOLERANCE
+        tolerance = _PX_TOLERANCE if name.endswith(("boxes", "_px", "_xy")) else _SCORE_TOLERANCE
         close = np.abs(values - other[name][nearest]) <= tolerance
         alike &= close.all(axis=tuple(range(1, close.ndim)))
     return alike

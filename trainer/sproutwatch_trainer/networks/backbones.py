@@ -12,6 +12,8 @@ from sproutwatch_trainer.training.recipe import EDGE_BACKBONE, EDGE_BACKBONES, P
 # and so many cells dropped from each map, cell i lies over pixel i × stride, as anchors assume.
 _INCEPTION_BORDER_PX = 37
 _INCEPTION_SPARE_CELLS = (3, 1, 0)
+# Squeeze-and-excitation averages over so many squares of this side, each way: 160 px in all.
+_CONTEXT_SQUARE_PX, _CONTEXT_SQUARES = 32, 5
 
 
 class _Fp32OnCpu(nn.Conv2d):
@@ -20,6 +22,30 @@ class _Fp32OnCpu(nn.Conv2d):
     def forward(self, cells: Tensor) -> Tensor:
         with torch.autocast("cpu", enabled=False):
             return super().forward(cells.float()).to(cells.dtype)
+
+
+class _LocalExcitation(nn.Module):
+    """MobileNetV3's squeeze-and-excitation, averaging over a neighbourhood.
+
+    The original averages over the whole picture, so that what it makes of a seed depends on how
+    much empty ground lies elsewhere.
+    """
+
+    def __init__(self, original: nn.Module, stride_px: int) -> None:
+        super().__init__()
+        for name, layer in original.named_children():
+            self.add_module(name, layer)
+        self.square_cells = _CONTEXT_SQUARE_PX // stride_px
+
+    def forward(self, cells: Tensor) -> Tensor:
+        squares = functional.avg_pool2d(cells, self.square_cells, ceil_mode=True)
+        gates = functional.avg_pool2d(
+            squares, _CONTEXT_SQUARES, 1, _CONTEXT_SQUARES // 2, count_include_pad=False
+        )
+        for layer in self.children():
+            gates = layer(gates)
+        gates = functional.interpolate(gates, scale_factor=float(self.square_cells))
+        return cells * gates[..., : cells.shape[2], : cells.shape[3]]
 
 
 class EdgeBackbone(nn.Module):
@@ -43,6 +69,12 @@ class EdgeBackbone(nn.Module):
         stem = [network.get_submodule(name) for name in ("conv_stem", "bn1")]
         late = stages[3 : self.last_stage + 1]
         self.body = nn.ModuleList([nn.Sequential(*stem, *stages[:3]), nn.Sequential(*late)])
+        for part, stride_px in zip(self.body, (8, 16), strict=True):
+            for block in list(part.modules()):
+                if hasattr(getattr(block, "se", None), "gate"):
+                    block.se = _LocalExcitation(
+                        block.get_submodule("se"), stride_px * (1 + self.takes_halved)
+                    )
         for layer in self.body.modules():
             depthwise = isinstance(layer, nn.Conv2d) and layer.groups > 1
             if depthwise and (layer.stride, layer.kernel_size) != ((1, 1), (3, 3)):

@@ -27,7 +27,7 @@ def draw_backdrop(rng: Generator, size_wh: tuple[int, int], colour: np.ndarray) 
     draw = grounds.draw_table if kind < 0.22 else grounds.draw_ground
     picture = draw(rng, size_wh, colour)
     if rng.random() < 0.15:
-        _draw_graph_lines(rng, picture)
+        draw_graph_lines(rng, picture)
     if rng.random() < 0.2:  # dust
         tint(picture, hsv(40, 0.1, rng.uniform(0.4, 1)), grounds.draw_glitter(rng, size_wh))
     if rng.random() < 0.6:
@@ -41,7 +41,7 @@ def draw_props(rng: Generator, picture: np.ndarray, girth_px: float) -> None:
         size_wh = np.array(_size_wh(picture))
         radius_px = rng.uniform(4 * girth_px, size_wh.min() / 2)
         _draw_vessel(rng, picture, size_wh * rng.uniform(0.35, 0.65, 2), radius_px)
-    for chance, draw in ((0.14, _draw_card), (0.12, _draw_ruler), (0.14, _draw_coin)):
+    for chance, draw in ((0.14, draw_card), (0.12, draw_ruler), (0.14, draw_coin)):
         if rng.random() < chance:
             draw(rng, picture, rng.uniform(0.1, 0.9, 2) * picture.shape[1::-1], girth_px)
     if rng.random() < 0.08:
@@ -91,7 +91,7 @@ def _rectangle(half_x_px: float, half_y_px: float) -> np.ndarray:
     return np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) * (half_x_px, half_y_px)
 
 
-def _draw_graph_lines(rng: Generator, picture: np.ndarray) -> None:
+def draw_graph_lines(rng: Generator, picture: np.ndarray) -> None:
     size_wh, frame, pitch_px = _size_wh(picture), _frame(rng), log_uniform(rng, 4, 45)
     reach_px, middle_xy = max(size_wh), np.array(size_wh) * rng.uniform(0.4, 0.6)
     ink = hsv(rng.uniform(0, 360), rng.uniform(0, 0.9), rng.uniform(0.1, 0.8))
@@ -102,7 +102,7 @@ def _draw_graph_lines(rng: Generator, picture: np.ndarray) -> None:
         tint(picture, ink, stroke(size_wh, lines, width_px) * rng.uniform(0.2, 0.8))
 
 
-def _draw_card(rng: Generator, picture: np.ndarray, at_xy: np.ndarray, girth_px: float) -> None:
+def draw_card(rng: Generator, picture: np.ndarray, at_xy: np.ndarray, girth_px: float) -> None:
     """A label, the edge of a sheet, or a colour chart."""
     size_wh, frame = _size_wh(picture), _frame(rng)
     half_px = girth_px * log_uniform(rng, 0.6, 5)
@@ -116,7 +116,7 @@ def _draw_card(rng: Generator, picture: np.ndarray, at_xy: np.ndarray, girth_px:
         tint(picture, rng.random(3, np.float32), fill(size_wh, patch_xy))
 
 
-def _draw_ruler(rng: Generator, picture: np.ndarray, at_xy: np.ndarray, girth_px: float) -> None:
+def draw_ruler(rng: Generator, picture: np.ndarray, at_xy: np.ndarray, girth_px: float) -> None:
     size_wh, frame = _size_wh(picture), _frame(rng)
     mm_px = max(girth_px / log_uniform(rng, 2, 10), 2)
     half_px, marks = mm_px * rng.uniform(6, 14), int(rng.integers(25, 75))
@@ -133,7 +133,7 @@ def _draw_ruler(rng: Generator, picture: np.ndarray, at_xy: np.ndarray, girth_px
         _print(picture, str(number), frame[0] * at * 10 * mm_px + at_xy, 4 * mm_px, ink)
 
 
-def _draw_coin(rng: Generator, picture: np.ndarray, at_xy: np.ndarray, girth_px: float) -> None:
+def draw_coin(rng: Generator, picture: np.ndarray, at_xy: np.ndarray, girth_px: float) -> None:
     size_wh = _size_wh(picture)
     radius_px = min(girth_px * log_uniform(rng, 0.9, 3), 0.3 * min(size_wh))
     circle_xy = direction(np.linspace(0, 2 * np.pi, 90)).T * radius_px

@@ -13,18 +13,29 @@ from sproutwatch.scenes.species import Species
 from sproutwatch.vision.detections import Detections
 from sproutwatch_trainer.datasets.coco import write_coco
 from sproutwatch_trainer.progress import tracked
-from sproutwatch_trainer.synthetic.scenes import random_scene
+from sproutwatch_trainer.synthetic.lab_scenes import random_lab_scene
+from sproutwatch_trainer.synthetic.real_seeds import RealParts
+from sproutwatch_trainer.synthetic.scenes import Scene, random_scene
 
 _SCENES_WORTH_A_POOL = 500
 
 T = TypeVar("T")
+_Drawer = Callable[[tuple[int, int], int], Scene]
 
 
 def write_scenes(
     out: Path, count: int, side_px: int, seed: int, species: Species | None = None
 ) -> None:
     """Without `species`, every scene has one of its own."""
-    pictures = draw_all(partial(_write_scene, out, side_px, seed, species), count)
+    _write_set(out, count, side_px, seed, partial(random_scene, species=species))
+
+
+def write_lab_scenes(out: Path, count: int, side_px: int, seed: int, real: RealParts) -> None:
+    _write_set(out, count, side_px, seed, partial(random_lab_scene, real=real))
+
+
+def _write_set(out: Path, count: int, side_px: int, seed: int, draw: _Drawer) -> None:
+    pictures = draw_all(partial(_write_scene, out, side_px, seed, draw), count)
     write_coco(out / "instances.json", pictures, "Synthetic scenes with exact labels")
 
 
@@ -49,9 +60,9 @@ def save_scene(
 
 
 def _write_scene(
-    out: Path, side_px: int, seed: int, species: Species | None, index: int
+    out: Path, side_px: int, seed: int, draw: _Drawer, index: int
 ) -> tuple[dict[str, Any], Detections]:
-    scene = random_scene((seed, index), side_px, species)
+    scene = draw((seed, index), side_px)
     image = save_scene(out, scene.jpeg, seed, index, (side_px, side_px))
     labels = scene.labels
     xyxy, body_xyxy = labels.xyxy.clip(0, side_px), labels.body_xyxy.clip(0, side_px)

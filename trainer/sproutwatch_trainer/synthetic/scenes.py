@@ -54,11 +54,11 @@ def random_scene(
     if rng.random() < 0.15:
         grounds.draw_reflection(rng, picture)
     grounds.draw_drops_and_ink(rng, picture, 0.1, 0.04)
-    rgb = _enlarge_from_fewer_pixels(rng, to_uint8(picture), random_optics(rng), species)
+    rgb = take_with_fewer_pixels(rng, to_uint8(picture), random_optics(rng), species)
     return Scene(encode_jpeg(rgb, int(rng.integers(55, 98))), label_sprites(sprites), sprites)
 
 
-def _enlarge_from_fewer_pixels(
+def take_with_fewer_pixels(
     rng: Generator, rgb: np.ndarray, optics: Optics, species: Species
 ) -> np.ndarray:
     """The photograph, which some cameras take with fewer pixels than a crop has."""

@@ -58,7 +58,7 @@ class StageOptimiser:
                 f"the loss became {mean_loss} at {self._stage.part} step {step + 1}; "
                 "try a lower --learning-rate"
             )
-        rate = self._stage.learning_rate * _schedule(step, self._stage.steps)
+        rate = self._stage.learning_rate * schedule(step, self._stage.steps)
         self._optimiser.param_groups[0]["lr"] = rate
         self._optimiser.zero_grad()
         self._scaler.scale(loss).backward()
@@ -77,6 +77,6 @@ class StageOptimiser:
         return torch.stack([loss.float() for loss in losses.values()]).sum()
 
 
-def _schedule(step: int, steps: int) -> float:
+def schedule(step: int, steps: int) -> float:
     warm_up = min(1, (step + 1) / min(100, steps / 10 + 1))
     return warm_up * (0.505 + 0.495 * math.cos(math.pi * step / steps))

@@ -2,18 +2,24 @@
 
 import base64
 from collections import defaultdict
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.reports.figures.overlays import annotate_dish
+from sproutwatch.reports.figures.photo_overlays import annotate_photo
 from sproutwatch.results.model import Capture, DishResult, Results
 from sproutwatch.store.database import Store
 from sproutwatch.store.frames import read_frame
+from sproutwatch.util.files import write_atomically
 from sproutwatch.util.images import decode_rgb, encode_jpeg
+from sproutwatch.util.photo_names import overlay_name
 
 _MANY_DISHES = 24
+# A photo often holds many more seeds than a rig's dish, so it is shown so many times as large.
+_PHOTO_SIDES = 2
 
 
 class DishPicture(NamedTuple):
@@ -55,5 +61,18 @@ def _picture(
     hour = dish.hours_at(capture.at_s)
     if isinstance(rgb, str):
         return DishPicture(dish.name, hour, problem=rgb)
-    jpeg = encode_jpeg(annotate_dish(rgb, dish, dish.last_good_frame, side_px), quality=80)
-    return DishPicture(dish.name, hour, base64.b64encode(jpeg).decode())
+    if dish.image:
+        picture = annotate_photo(rgb, [dish], _PHOTO_SIDES * side_px)
+    else:
+        picture = annotate_dish(rgb, dish, dish.last_good_frame, side_px)
+    return DishPicture(dish.name, hour, base64.b64encode(encode_jpeg(picture, 80)).decode())
+
+
+def write_photo_overlays(store: Store, results: Results, folder: Path) -> None:
+    """A file for each photo that has seeds. One that has gone since keeps its last overlay."""
+    taken: set[str] = set()
+    for capture in results.captures.values():
+        path = folder / overlay_name(capture.frame.series, taken)
+        dishes = [dish for dish in results.dishes if dish.image == capture.frame.series]
+        if dishes and not isinstance(rgb := read_capture(store, capture), str):
+            write_atomically(path, encode_jpeg(annotate_photo(rgb, dishes), 90))

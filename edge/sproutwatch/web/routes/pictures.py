@@ -49,13 +49,15 @@ def seed_strip(
     """The seed in each frame, upright as it first lay. By default, in all the dish's good ones."""
     places, criterion_mm = dish.locator, results.experiment.criterion_mm
     middles, strip = places.follow(first_place), []
-    side_px = round(_TILE_BODIES * places.body_px() + 2 * (criterion_mm or 0) / dish.mm_per_px)
+    criterion_px = criterion_mm / dish.mm_per_px if criterion_mm and dish.mm_per_px else 0
+    side_px = round(_TILE_BODIES * places.body_px() + 2 * criterion_px)
     for frame in places.poses if frames is None else frames:
         capture, middle = results.captures[frame], middles[frame]
         turn_rad = cmath.phase(places.poses[frame].rotation_scale)
         picture = cut_address(capture.frame, middle, side_px, _TILE_PX, turn_rad)
         strip.append({"frame": frame, "hours": dish.hours_at(capture.at_s), "picture": picture})
-    return {"frames": strip, "tile_mm": side_px * dish.mm_per_px, "criterion_mm": criterion_mm}
+    tile_mm = dish.mm_per_px and side_px * dish.mm_per_px
+    return {"frames": strip, "tile_mm": tile_mm, "criterion_mm": criterion_mm}
 
 
 @routes.get("/frames/<int(max=1000000000):frame_id>-<checksum>.jpg")

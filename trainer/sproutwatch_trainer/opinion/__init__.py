@@ -1,0 +1,1 @@
+"""The second opinion: a large pretrained network that judges close-ups of seeds."""
