@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+BIOME := npx --yes @biomejs/biome@2.6.12
 COG := $(BIN)/python -m cogapp -P --verbosity=1
 ON_SCENES := --no-hold-out --no-warp --dropout 0
 
@@ -18,6 +19,7 @@ lint: .venv/.with-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIOME) ci --error-on-warnings
 	$(COG) --check docs/*.md
 
 docs: .venv/.with-dev

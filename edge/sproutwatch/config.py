@@ -61,7 +61,7 @@ class _WithPassword(_Section):
     password_file: File | None = None
 
     def _read_password(self, credential: str) -> str | None:
-        """From the settings, else their file, else the systemd credential of this name."""
+        """The password: from the settings, their file, or the systemd credential of this name."""
         if self.password is not None:
             return self.password.get_secret_value()
         path = self.password_file
@@ -171,7 +171,7 @@ class Config(_Section):
 
 
 def load_config(path: Path | None) -> Config:
-    """With no path, the installed service's file if there is one, else the defaults."""
+    """Read a settings file. With no path it is the installed service's, or else the defaults."""
     if path is None and not SYSTEM_CONFIG.exists():
         return Config()
     path = path or SYSTEM_CONFIG
@@ -183,7 +183,7 @@ def load_config(path: Path | None) -> Config:
 
 
 def parse_config(settings: dict[str, Any], source: str, folder: Path | None = None) -> Config:
-    """Relative paths start from `folder`."""
+    """Check settings that have been read. Relative paths start from `folder`."""
     try:
         return Config.model_validate(settings, context=folder)
     except ValidationError as error:

@@ -5,8 +5,6 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
-MAX_SEEDS_SOWN = 100_000
-
 
 @dataclass(frozen=True)
 class Column:
@@ -31,7 +29,7 @@ class DishDesign(BaseModel):
     replicate: Annotated[str, Column("Replicate", ("rep", "replication"))] = ""
     seeds_sown: Annotated[
         int | None,
-        Field(ge=1, le=MAX_SEEDS_SOWN),
+        Field(ge=1, le=100_000),
         Column("Seeds sown", ("seeds", "sown", "total seeds")),
     ] = None
     excluded: Annotated[str, Column("Left out because", ("exclude",))] = ""
@@ -45,6 +43,7 @@ COLUMNS = {
     for column in field.metadata
     if isinstance(column, Column)
 }
+NUMBERS = tuple(name for name in COLUMNS if DishDesign.model_fields[name].annotation is not str)
 FACTORS = tuple(name for name, column in COLUMNS.items() if column.factor)
 # The columns that tables show under their own names.
 LABELS = tuple(name for name in COLUMNS if name != "excluded")

@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -213,3 +214,12 @@ def test_dishes_photographed_in_turn_are_not_taken_for_one(tmp_path):
     done = sproutwatch("analyze", tmp_path, "--out", tmp_path / "out", "--interval", "12h")
     assert done.returncode == 1
     assert "several dishes in turn" in done.stderr
+
+
+def test_the_public_api_is_what_the_manual_shows():
+    manual = "".join(page.read_text() for page in DOCS.glob("*.md"))
+    package = import_module("sproutwatch")
+    for module, names in re.findall(r"^from (sproutwatch[\w.]*) import (.*)", manual, re.MULTILINE):
+        for name in names.split(", "):
+            assert getattr(package, name) is getattr(import_module(module), name)
+    assert [name for name in package.__all__ if f"`{name}`" not in manual] == []

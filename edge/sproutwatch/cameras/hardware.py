@@ -18,6 +18,8 @@ SCRIPTS = Path(__file__).parent / "scripts"
 
 
 class PiCamera:
+    """A Raspberry Pi camera, through picamera2 under the system's own Python."""
+
     def __init__(self, config: CameraConfig) -> None:
         self._config = config
 
@@ -29,7 +31,7 @@ class PiCamera:
 
 
 class UsbCamera:
-    """Exposure is in V4L2's units of 100 µs."""
+    """A V4L2 camera. Exposure is in units of 100 µs."""
 
     def __init__(self, config: CameraConfig) -> None:
         self._config = config
@@ -50,7 +52,7 @@ class UsbCamera:
 
 
 class JetsonCamera:
-    """Argus through GStreamer, which pip's OpenCV lacks. Exposure is in microseconds at gain 1."""
+    """A Jetson's camera, through Argus and GStreamer. Exposure is in microseconds at gain 1."""
 
     _FRAMES = 12
     _WHITE_BALANCES = (2, 3, 5)  # incandescent, fluorescent and daylight
@@ -64,7 +66,7 @@ class JetsonCamera:
         return {"settings": settings}
 
     def _measure(self, path: Path) -> Settings:
-        """Argus reports neither its exposure nor its white balance, so both are tried."""
+        """Find the exposure and white balance by trial, since Argus reports neither."""
         exposure = meter(lambda time_us: self._shoot(path, time_us, 3), path, 10_000, (50, 450_000))
 
         def cast(mode: int) -> float:

@@ -16,7 +16,7 @@ _MAX_TIMEOUTS = 4
 
 @contextmanager
 def lamp_lit(config: Config) -> Iterator[str | None]:
-    """Yields None, or why the lamp is not on: a picture without it is better than none."""
+    """Light the lamp. It yields why that failed, if it did: a dim picture is better than none."""
     if config.capture.lamp_gpio is None:
         yield None
         return

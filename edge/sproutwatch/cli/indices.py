@@ -1,22 +1,11 @@
 """`sproutwatch indices`: germination indices from counts made by eye."""
 
-from enum import Enum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from sproutwatch.errors import SproutwatchError
-
-
-class Unit(str, Enum):
-    h = "h"
-    d = "d"
-
-
-class Blanks(str, Enum):
-    zero = "zero"
-    uncounted = "uncounted"
 
 
 def indices(
@@ -34,13 +23,16 @@ def indices(
     ] = None,
     until: Annotated[str | None, typer.Option(help="End the test here, such as 7d.")] = None,
     unit: Annotated[
-        Unit | None, typer.Option(help="Unit of the results. Default: the table's own.")
+        Literal["h", "d"] | None,
+        typer.Option(help="Unit of the results. Default: the table's own."),
     ] = None,
     table_unit: Annotated[
-        Unit | None, typer.Option(help="Unit of the table's times where they are bare numbers.")
+        Literal["h", "d"] | None,
+        typer.Option(help="Unit of the table's times where they are bare numbers."),
     ] = None,
     blanks: Annotated[
-        Blanks | None, typer.Option(help="A missing count means no new seeds, or nobody looked.")
+        Literal["zero", "uncounted"] | None,
+        typer.Option(help="A missing count means no new seeds, or nobody looked."),
     ] = None,
     sheet: Annotated[str | None, typer.Option(help="Which sheet of a workbook to read.")] = None,
     hill: Annotated[bool, typer.Option("--hill", help="Add Hill fits (slower).")] = False,
@@ -63,13 +55,9 @@ def indices(
     if hill and compare:
         raise SproutwatchError("--hill and --compare make different tables; pass one at a time")
     table = read_counts(
-        file,
-        cumulative=cumulative,
-        table_unit=table_unit.value if table_unit else None,
-        blanks=blanks.value if blanks else None,
-        sheet=sheet,
+        file, cumulative=cumulative, table_unit=table_unit, blanks=blanks, sheet=sheet
     )
-    table = regrid(table, unit.value if unit else None, count_every, until)
+    table = regrid(table, unit, count_every, until)
     header, rows = interval_sheet(table) if compare else index_sheet(table, hill)
     for warning in table.warnings:
         typer.echo(f"warning: {warning}", err=True)

@@ -59,10 +59,9 @@ def _wide(table: Table, seeds_at: int, bare_unit: str | None) -> RawCounts:
     times, unit = in_one_unit(list(parsed.values()), bare_unit)
     time_at = np.array(list(parsed))[np.argsort(times, kind="stable")].tolist()
     times, names = np.sort(times), [table.header[index] for index in time_at]
-    for index in np.flatnonzero(np.diff(times) == 0):
-        raise SproutwatchError(
-            f"{table.path}: {names[index]!r} and {names[index + 1]!r} are one time"
-        )
+    if (repeated := np.diff(times) == 0).any():
+        first, second = names[repeated.argmax() :][:2]
+        raise SproutwatchError(f"{table.path}: {first!r} and {second!r} are one time")
     values = _whole_numbers(table, time_at)
     return RawCounts(
         label_names=[table.header[index] for index in label_at],
@@ -182,7 +181,7 @@ def _check_size(table: Table, dishes: int, times: int) -> None:
 
 
 def _seeds(table: Table, column: int, needed: np.ndarray | bool = True) -> np.ndarray:
-    """NaN for a dish that was never counted and does not say."""
+    """The seeds sown in each row, or NaN for a dish that was never counted and does not say."""
     seeds = _whole_numbers(table, [column])[:, 0]
     seeds[seeds == NOT_COUNTED] = np.nan
     if (missing := np.isnan(seeds) & needed).any():

@@ -31,6 +31,8 @@ class CountBlock:
 
 @dataclass(frozen=True)
 class CountTable:
+    """A table of counts, checked, with its dishes in blocks that share their times."""
+
     label_names: list[str]
     labels: list[list[str]]
     unit: str | None  # "h", "d", or None where the table does not say
@@ -98,7 +100,7 @@ def _never_falls(raw: RawCounts) -> np.ndarray:
 
 
 def _doubts(path: Path, raw: RawCounts) -> list[str]:
-    """Running totals of a poor lot can sum to less than was sown, and so pass for new counts."""
+    """Warnings that new counts look like running totals, which in a poor lot could pass."""
     steps = (raw.values > 0).sum(axis=1) - 1
     rising = _never_falls(raw) & (steps > 0)
     # Half, not all: one slip of the pen must not make running totals look like new counts.

@@ -75,7 +75,7 @@ def _changed(
 
 
 def _dish_name(table: CountTable, index: int) -> str:
-    """Our own `counts.csv` has some twenty labels, of which `dish` is enough."""
+    """A dish's name for a message: its label `dish` if it has one, else all of its labels."""
     labels = dict(zip(map(str.lower, table.label_names), table.labels[index], strict=True))
     return labels.get("dish") or " ".join(filter(None, labels.values())) or "the first dish"
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.util.times import (
-    _UNIT_WORDS,
     UNIT_H,
+    UNIT_WORDS,
     Time,
 )
 
@@ -27,7 +27,7 @@ def is_time_column(header: str) -> bool:
 
 def column_unit(header: str) -> str | None:
     match = _TIME_COLUMN.fullmatch(header.lower())
-    return _UNIT_WORDS.get(match[2]) if match and (match[1] or len(match[2]) > 2) else None
+    return UNIT_WORDS.get(match[2]) if match and (match[1] or len(match[2]) > 2) else None
 
 
 def in_one_unit(times: Sequence[Time], bare_unit: str | None) -> tuple[np.ndarray, str | None]:

@@ -7,7 +7,7 @@ _M_MMAP_THRESHOLD = -3
 
 
 def return_large_blocks() -> None:
-    """glibc would keep each thread's freed pictures for reuse, and the next is 30 minutes off."""
+    """Have glibc give freed pictures back at once, instead of keeping them for each thread."""
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 1 << 20)
 

@@ -34,6 +34,8 @@ log = logging.getLogger(__name__)
 
 # Building a TensorRT engine, or replaying weeks of frames on a small board, takes minutes.
 _MAX_ANALYSIS_S = 900
+# Beyond its pictures, a capture may wait for the lamp and for the database.
+_CAPTURE_EXTRA_S = 120
 _STOP_S = 10
 
 
@@ -58,7 +60,7 @@ class Daemon:
         self.page, self._previewer = PageWorker(config), PreviewWorker(context, self.capturer)
         self._publisher = Publisher(context.store, config.mqtt, context.topics)
         health = HealthWorker(context, self.capturer, runner, self._publisher)
-        max_capture_s = MAX_PICTURES_A_CAPTURE * config.camera.timeout_s + 120
+        max_capture_s = MAX_PICTURES_A_CAPTURE * config.camera.timeout_s + _CAPTURE_EXTRA_S
         self._capture = Worker("capture", context, self._use_camera, max_capture_s)
         self._analysis = Worker(
             "analysis", context, AnalysisWorker(context, runner).step, _MAX_ANALYSIS_S
@@ -110,7 +112,7 @@ class Daemon:
             Folder.update(store, rig=topics.rig)
 
     def _start_scheduler(self) -> BackgroundScheduler:
-        """APScheduler only wakes the capturer, which knows its slots from the daemon's clock."""
+        """Start APScheduler. It only wakes the capturer, which knows its own slots."""
         # It would warn of every wake-up that it skips while a capture is in hand.
         logging.getLogger("apscheduler").setLevel(logging.ERROR)
         scheduler = BackgroundScheduler(timezone=timezone.utc)

@@ -33,7 +33,7 @@ _MAX_STALL_S = 120
 
 
 class SteppedClock:
-    """Stands still until it is moved, so a slow computer takes longer but misses no slot."""
+    """A clock that stands still until it is moved, so that a slow computer misses no slot."""
 
     def __init__(self, start_s: float) -> None:
         self._start_s, self.elapsed_s = start_s, 0.0

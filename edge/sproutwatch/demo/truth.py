@@ -13,7 +13,7 @@ _SAME_SEED_PX = 15
 
 @dataclass
 class Score:
-    """`onset_errors_h` is found less true, for the seeds that both say have germinated."""
+    """Results against the truth. `onset_errors_h` is found less true, where both have an onset."""
 
     sown: int = 0
     found: int = 0
@@ -23,7 +23,7 @@ class Score:
 
 
 def score_results(results: Results, rig: Rig, step_h: float) -> Score:
-    """For a rig whose dishes all stay put. A true onset counts at the first frame to show it."""
+    """Score a rig whose dishes stay put. A true onset counts at the first frame to show it."""
     score, dishes = Score(), {dish.name: dish for dish in results.dishes}
     end_h = (len(results.captures) - 1) * step_h
     for stay in rig.stays:

@@ -8,7 +8,9 @@ from datetime import tzinfo
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sproutwatch.design import COLUMNS, FACTORS, MAX_SEEDS_SOWN
+from pydantic import ValidationError
+
+from sproutwatch.design import COLUMNS, FACTORS, NUMBERS, DishDesign
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.util.images import PICTURE_SUFFIXES
 from sproutwatch.util.tables import Row, Table, header_key, read_table, without_total
@@ -96,11 +98,13 @@ def _ignored(table: Table, column: int) -> str:
 def _value(table: Table, row: Row, key: str, column: int, zone: tzinfo) -> Any:
     # What cannot be seen must not make two treatments of one.
     text = " ".join(_INVISIBLE.sub(" ", row.cells[column]).split())
-    if key == "seeds_sown":
-        seeds = None if text.lower() in _NO_VALUE else table.number(row, column)
-        if seeds is not None and not (seeds.is_integer() and 1 <= seeds <= MAX_SEEDS_SOWN):
-            raise table.error(row, f"{text} is not a number of seeds")
-        return seeds and int(seeds)
+    if key in NUMBERS:
+        number = None if text.lower() in _NO_VALUE else table.number(row, column)
+        try:
+            return getattr(DishDesign.model_validate({key: number}), key)
+        except ValidationError:
+            title = COLUMNS[key].title.lower()
+            raise table.error(row, f"{text} is not a possible number for {title}") from None
     if key == "sown_at":
         try:
             return parse_sowing(text, zone)
@@ -125,7 +129,7 @@ def _doubts(dishes: Mapping[str, Patch]) -> list[str]:
 
 
 def dish_key(name: str) -> str:
-    """`a01`, `A 1` and `A1` are one cell, and `plate.JPG` and `plate` one photo."""
+    """The key that makes `a01` and `A1` one cell, and `plate.JPG` and `plate` one photo."""
     name = _PICTURE_SUFFIX.sub("", name.strip().casefold())
     cell = re.fullmatch(r"([a-l])[ -]?0?([1-9]\d?)", name)
     return cell[1].upper() + cell[2] if cell else name

@@ -11,7 +11,7 @@ from sproutwatch.germination.contrasts import CONFIDENCE, mean_of
 
 @dataclass(frozen=True)
 class Agreement:
-    """Agreement is on whether a seed germinated. Bias is model less person, over `both`."""
+    """How a person and the model agree on germination. Bias is model less person, over `both`."""
 
     seeds: int
     both: int
@@ -50,7 +50,7 @@ def measure_agreement(onsets_h: Sequence[tuple[float | None, float | None]]) -> 
 
 
 def _wilson_percent(hits: int, tries: int) -> tuple[float, float]:
-    """Unlike the textbook interval, it has a width when every call agrees."""
+    """Wilson's interval, which unlike the textbook one has a width when every call agrees."""
     z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
     half = z * math.sqrt(hits * (tries - hits) / tries + z * z / 4)
     low, high = (100 * (hits + z * z / 2 + sign * half) / (tries + z * z) for sign in (-1, 1))
@@ -58,7 +58,7 @@ def _wilson_percent(hits: int, tries: int) -> tuple[float, float]:
 
 
 def _kappa(both: int, only_first: int, only_second: int, neither: int) -> float | None:
-    """Cohen's. It is undefined where both sides gave one and the same call throughout."""
+    """Cohen's kappa, which is undefined where both sides gave one and the same call throughout."""
     spread = (both + only_first) * (only_first + neither)
     spread += (both + only_second) * (only_second + neither)
     return 2 * (both * neither - only_first * only_second) / spread if spread else None

@@ -20,6 +20,8 @@ _TINY = 1e-9
 
 
 class Reading(NamedTuple):
+    """One dish's value of a measure."""
+
     treatment: str
     rig: str
     value: float
@@ -27,7 +29,7 @@ class Reading(NamedTuple):
 
 @dataclass(frozen=True)
 class Mean:
-    """Over the `dishes` with a value. The interval is None unless two of them differ."""
+    """A mean over the `dishes` with a value. The interval is None unless two of them differ."""
 
     dishes: int
     mean: float | None = None
@@ -77,7 +79,7 @@ def mean_of(values: Sequence[float | None], limits: tuple[float, float] = (0, np
 
 
 def _special() -> ModuleType:
-    """Imported late, and not by way of scipy.stats, which alone takes longer than a report."""
+    """scipy.special, imported late. scipy.stats alone would take longer than a report."""
     from scipy import special
 
     return special

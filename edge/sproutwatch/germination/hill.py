@@ -18,10 +18,7 @@ _LEVELLED_OFF = 0.8
 
 @dataclass(frozen=True)
 class HillFit:
-    """Times are in the unit of the counts. With no fit, `reason` says why and the rest is None.
-
-    A time that lies after the last count is None too: it would be a forecast.
-    """
+    """A fitted Hill curve, in the counts' unit. With no fit, there is only a `reason`."""
 
     a: float | None = None
     b: float | None = None

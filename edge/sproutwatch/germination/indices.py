@@ -44,7 +44,7 @@ class _Counts:
         return np.where(self.total > 0, values, np.nan)
 
     def time_of(self, level: np.ndarray) -> np.ndarray:
-        """Interpolated between the last running count below `level` and the first above it."""
+        """When `level` is reached, interpolated between the running counts below and above it."""
         below = (self.running < level[:, None]).sum(axis=1) - 1
         above = (self.running <= level[:, None]).sum(axis=1)
         bracketed = (below >= 0) & (above < len(self.times))
@@ -65,7 +65,7 @@ def _czabator(c: _Counts) -> np.ndarray:
 
 
 def _djavanshir_pourbeik(c: _Counts, counted: np.ndarray) -> np.ndarray:
-    """`counted` marks the times that enter the running mean of the speeds."""
+    """The germination value. `counted` marks the times that enter the running mean of speeds."""
     mean_speed = c.curve_speed.cumsum(axis=1) / np.maximum(counted.cumsum(axis=-1), 1)
     return c.if_germinated((mean_speed * c.curve / 10).max(axis=1))
 

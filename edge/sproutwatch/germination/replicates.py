@@ -32,7 +32,7 @@ class CountSeries:
 
     @property
     def germinated(self) -> int:
-        """By the last count. A picture at time zero is no count, but it shows its seeds."""
+        """The seeds germinated by the last count, or in a picture at time zero if there is none."""
         return int(self.newly_germinated.sum()) if len(self.times_h) else len(self.onsets_h)
 
     @property

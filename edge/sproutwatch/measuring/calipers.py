@@ -16,6 +16,8 @@ _MIN_FOR_R2 = 3
 
 @dataclass(frozen=True)
 class Reading:
+    """One row of caliper readings."""
+
     source: str
     image: str
     seed: int
@@ -24,9 +26,10 @@ class Reading:
 
 @dataclass(frozen=True)
 class SizeAgreement:
-    """Errors are without their sign, and `bias_mm` is photo less caliper.
+    """How one size in the photos agrees with the calipers.
 
-    `left_out` counts readings of seeds that are cut or hidden, or whose photo failed.
+    Errors are without their sign, and `bias_mm` is photo less caliper. `left_out` counts readings
+    of seeds that are cut or hidden, or whose photo failed.
     """
 
     size: str

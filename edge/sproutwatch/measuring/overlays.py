@@ -40,7 +40,7 @@ def draw_overlay(rgb: np.ndarray, photo: MeasuredPhoto) -> np.ndarray:
 
 
 def histograms_svg(photos: list[MeasuredPhoto]) -> str:
-    """Of the whole seeds of all photos. It is drawn directly, as matplotlib is slow to import."""
+    """Histograms of all whole seeds. They are drawn directly, as matplotlib is slow to import."""
     unit = unit_of(photos)
     lengths, widths, areas, _ = np.concatenate([whole_sizes(photo) for photo in photos]).T
     roundness = np.array([seed.roundness for photo in photos for seed in photo.whole_seeds])

@@ -22,7 +22,7 @@ _MAX_DOUBTFUL_SHARE = 0.1
 
 @dataclass(frozen=True)
 class Scale:
-    """At most one is given. With none, sizes stay in pixels: a file's own dpi is seldom true."""
+    """The scale, given in one way or none. A file's own dpi is seldom true, and is not used."""
 
     mm_per_px: float | None = None
     dpi: float | None = None
@@ -47,7 +47,7 @@ class Scale:
 
 @dataclass(frozen=True)
 class MeasuredPhoto:
-    """Seeds are numbered from 1 in this order. `dishes` are those that gave the scale."""
+    """A photo's seeds, numbered from 1 in this order, and the `dishes` that gave its scale."""
 
     name: str
     size_wh: tuple[int, int]

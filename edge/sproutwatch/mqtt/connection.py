@@ -26,7 +26,7 @@ class BrokerRefusedError(SproutwatchError):
 
 
 class Connection:
-    """It has no thread and never reconnects, so nothing is resent behind its holder's back."""
+    """A connection with no thread and no reconnecting, so that nothing is resent unasked."""
 
     def __init__(
         self,
@@ -58,7 +58,7 @@ class Connection:
         return self._client.publish(topic, payload, qos=1, retain=retain).mid
 
     def verdict(self, mid: int) -> str | None:
-        """None once the broker has accepted the message, else its reason for refusing it."""
+        """Wait for the broker's answer to a message: None if accepted, else the reason."""
         reason = self._await(mid)
         return str(reason) if reason.is_failure else None
 

@@ -15,6 +15,7 @@ from sproutwatch.reports.figures.pictures import dish_pictures
 from sproutwatch.reports.study import Study
 from sproutwatch.results.summary import VIGOUR, DishSummary
 
+_MAX_LISTED = 3
 MEASURE_TITLES = {
     "germ_percent": "Germination",
     "t50_h": "t50",
@@ -47,6 +48,8 @@ def _vigour_row(dish: DishSummary) -> dict[str, Any] | None:
     seeds = dish.counted_seeds
     known = {n: [v for seed in seeds if (v := getattr(seed, n)) is not None] for n in VIGOUR}
     medians = {name: float(np.median(values)) if values else None for name, values in known.items()}
+    if not dish.timed:
+        medians["reached_length_h"] = None
     counts = {"dish": dish.name, "seeds": len(seeds), "reached": len(known["reached_length_h"])}
     return medians | counts if any(known.values()) else None
 
@@ -85,7 +88,8 @@ def fixed(value: float | None, decimals: int = 1) -> str:
 def _figures(value: float | list[float] | None) -> str:
     """Four significant figures, or three for small values, in at most seven characters."""
     if isinstance(value, list):
-        return "; ".join([*map(_figures, value[:3]), *["…"] * (len(value) > 3)]) or "–"
+        listed = "; ".join(map(_figures, value[:_MAX_LISTED])) or "–"
+        return f"{listed}; …" if len(value) > _MAX_LISTED else listed
     if value is None:
         return "–"
     if 0 < abs(value) < 0.01:

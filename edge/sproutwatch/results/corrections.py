@@ -29,7 +29,7 @@ def match_corrections(
 
 
 def _match(correction: Correction, dish: SeedLocator, matched: Matched) -> bool:
-    """Returns whether the correction belongs to this dish."""
+    """Enter a correction in `matched` if it belongs to this dish, and say whether it does."""
     place = dish.first_place(correction)
     index = dish.index_at(place)
     if index is None and dish.radii_away(place) > 1:

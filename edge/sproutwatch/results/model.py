@@ -27,7 +27,7 @@ class Capture(NamedTuple):
 
 
 class ReviewState(str, Enum):
-    """`RECHECK` is a seed that a person called ungerminated, of which there are newer pictures."""
+    """Whether a seed awaits review. `RECHECK` is one called ungerminated before newer pictures."""
 
     OPEN = "open"
     RECHECK = "recheck"

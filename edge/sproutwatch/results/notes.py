@@ -15,7 +15,7 @@ _MAX_NOTES_OF_A_KIND = 10
 def experiment_notes(
     results: Results, strays: list[Correction], failed_captures: list[tuple[float, str]]
 ) -> Iterator[Caveat]:
-    """`strays` are the corrections that lie in no dish."""
+    """The notes on an experiment. `strays` are the corrections that lie in no dish."""
     for cell, capture in results.resown.items():
         yield Caveat("resown", f"{cell} holds other seeds from capture {capture} on, not counted.")
     if results.seedless:

@@ -6,7 +6,7 @@ from sproutwatch.util.times import Stamp
 
 
 class Moment(NamedTuple):
-    """`sure` is false while the time rests on a clock that has not been synchronised."""
+    """When a frame was taken. It is not `sure` while that rests on an unsynchronised clock."""
 
     at_s: float
     sure: bool

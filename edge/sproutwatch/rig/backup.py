@@ -35,7 +35,7 @@ def back_up(store: Store, target: Path) -> tuple[int, list[str]]:
 
 
 def _copy_pictures(store: Store, copy: Store) -> tuple[int, list[str]]:
-    """The copy keeps the pictures that the store has pruned since an earlier backup."""
+    """Copy the pictures that are new. The copy keeps those that the store has since pruned."""
     copied, problems = 0, []
     for frame in list_frames(copy):
         path = _path_in_backup(frame)
@@ -51,7 +51,7 @@ def _copy_pictures(store: Store, copy: Store) -> tuple[int, list[str]]:
 
 
 def _path_in_backup(frame: Frame) -> str:
-    """A recording's pictures lie elsewhere, and those of its folders may share a name."""
+    """A picture's path in a backup. A recording's lie elsewhere, and may share their names."""
     path = Path(frame.path)
     return f"{FRAMES_FOLDER}/{frame.sha256[:8]}_{path.name}" if path.is_absolute() else frame.path
 

@@ -10,6 +10,8 @@ Alerts = dict[AlertKind, str]
 
 
 class Alert(NamedTuple):
+    """An alert, which only its `source` may close."""
+
     id: int
     source: str
     kind: AlertKind

@@ -51,7 +51,7 @@ def replace_frames(store: Store, frames: list[Frame]) -> None:
 
 
 def _renumber(store: Store, new_ids: dict[int, int]) -> None:
-    """By way of negative numbers, so that no new number meets an old one."""
+    """Renumber frames by way of negative numbers, so that no new number meets an old one."""
     moved = [(new, old) for old, new in new_ids.items() if new != old]
     for table, columns in _FRAME_COLUMNS.items():
         for column in columns:

@@ -38,7 +38,7 @@ def _choices_at(settings: Settings, frame: float) -> dict[str, Any]:
 
 
 def _give_frames_their_layouts(db: Database, settings: Settings) -> None:
-    """Only the latest grid and shape were kept, but each analysed frame knew the dishes' size."""
+    """Give frames the latest grid and shape, which alone were kept, and their own dish size."""
     sql = "SELECT id, size_mm FROM frames LEFT JOIN looks ON frame = id AND run = 1"
     for frame, size_mm in db.execute(sql).fetchall():
         layout = settings.get("layout", {}) | _choices_at(settings, frame)
@@ -48,7 +48,7 @@ def _give_frames_their_layouts(db: Database, settings: Settings) -> None:
 
 
 def _single_rows(settings: Settings) -> dict[str, dict[str, Any]]:
-    """A value that is null reads as its default."""
+    """The row of each table that has only one. A null reads as the column's default."""
 
     def named(values: list, *columns: str) -> dict[str, Any]:
         return dict(zip(columns, values, strict=False))
@@ -78,7 +78,7 @@ def _series_start(db: Database, experiment: str, dish: str) -> int:
 
 
 def _correction(db: Database, old: dict[str, Any]) -> dict[str, Any]:
-    """The one `frame` was the onset, but for `never` the last frame that was seen."""
+    """A correction. Its one `frame` was the onset, but for `never` the last frame seen."""
     never = old["kind"] == "never"
     return old | {
         "frame": _series_start(db, old["experiment"], old["dish"]),
@@ -88,7 +88,7 @@ def _correction(db: Database, old: dict[str, Any]) -> dict[str, Any]:
 
 
 def _audit_seeds(db: Database, settings: Settings) -> list[dict[str, Any]]:
-    """Audits were kept under `audit/<experiment>/<criterion>`, and named frames by their paths."""
+    """The audits, which were kept under `audit/<experiment>/<criterion>` with frames as paths."""
     frames = dict(db.execute("SELECT path, id FROM frames").fetchall())
     rows = []
     for key, sample in settings.items():
@@ -107,7 +107,7 @@ def _audit_seeds(db: Database, settings: Settings) -> list[dict[str, Any]]:
 
 
 def _call(key: str, call: list) -> dict[str, Any]:
-    """Neither the seed's id nor its hours were kept, so a standing call is sent once more."""
+    """An announced call. Its hours and id were not kept, so a standing one is sent once more."""
     (experiment, dish, seed), (onset_frame, events) = key.split("/"), call
     seed_id = None if onset_frame is None else ""
     label = {"experiment": experiment, "dish": dish, "seed": int(seed)}

@@ -34,6 +34,8 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Table:
+    """A table as text, with the row numbers that a spreadsheet shows."""
+
     path: Path
     header: list[str]
     rows: list[Row]
@@ -78,7 +80,7 @@ class Table:
 
 
 def header_key(name: str) -> str:
-    """`Seeds sown`, `seeds_sown` and `SeedsSown` are one name."""
+    """The key by which headers are compared: `Seeds sown` and `seeds_sown` are one name."""
     return re.sub(r"[\s_.\-]+", "", name.casefold())
 
 

@@ -13,7 +13,7 @@ from sproutwatch.errors import SproutwatchError
 HOUR_S = 3600.0
 _UNIT_S = {"s": 1, "min": 60, "h": 3600, "d": 86400}
 UNIT_H = {unit: unit_s / HOUR_S for unit, unit_s in _UNIT_S.items()}
-_UNIT_WORDS = {
+UNIT_WORDS = {
     **dict.fromkeys(["s", "sec", "seconds"], "s"),
     **dict.fromkeys(["m", "min", "mins", "minute", "minutes"], "min"),
     **dict.fromkeys(["h", "hr", "hrs", "hour", "hours"], "h"),
@@ -99,9 +99,9 @@ def parse_time(text: str) -> Time | None:
         return None
     word = match[1] + match[3]
     # M1 and S1 are generations of plants far more often than a minute and a second.
-    if (word and word not in _UNIT_WORDS) or (match[1] and match[3]) or match[1] in ("m", "s"):
+    if (word and word not in UNIT_WORDS) or (match[1] and match[3]) or match[1] in ("m", "s"):
         return None
-    return Time(float(match[2].replace(",", ".")), _UNIT_WORDS.get(word))
+    return Time(float(match[2].replace(",", ".")), UNIT_WORDS.get(word))
 
 
 def option_time(option: str, text: str, unit: str | None) -> float:

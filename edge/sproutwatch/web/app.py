@@ -44,7 +44,7 @@ def make_app(site: Site, password: str | None = None) -> Flask:
 
 
 def make_server(site: Site, listener: socket.socket, password: str | None) -> Any:
-    """Call `run` on what is returned."""
+    """The page's server, which starts when its `run` is called."""
     cv2.setNumThreads(1)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a queue of pictures is normal
     threading.Thread(target=site.keep_warm, name="warming", daemon=True).start()

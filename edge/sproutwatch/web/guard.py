@@ -25,7 +25,7 @@ def install_guard(app: Flask, password: str | None) -> None:
 
 
 class _Lock:
-    """HTTP Basic, which phones remember and curl speaks. The user name does not matter."""
+    """The password, by HTTP Basic, which phones remember and curl speaks. Any user name will do."""
 
     def __init__(self, password: str) -> None:
         self._password, self._lock = password.encode(), threading.Lock()
@@ -54,7 +54,7 @@ def _check_host() -> None:
 
 
 def _check_site() -> None:
-    """Browsers say where a request comes from; scripts say nothing, and pass."""
+    """Refuse what another site sends. Browsers say where a request is from; scripts pass."""
     site, origin = request.headers.get("Sec-Fetch-Site"), request.headers.get("Origin")
     own_origin = origin is None or origin.partition("://")[2] == request.host
     reading = request.method in ("GET", "HEAD")

@@ -10,7 +10,7 @@ _EVERYWHERE = ("0.0.0.0", "::")
 
 
 def is_loopback(host: str) -> bool:
-    """By its spelling alone: a name that resolves to loopback today may not tomorrow."""
+    """Whether a host is spelt as loopback. A name that resolves to it today may not tomorrow."""
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:

@@ -58,7 +58,7 @@ def test_a_sheet_is_read_as_people_save_it(sheet, tmp_path):
     [
         ("dish,lot\nA1,x\na01,y\n", "row 3: dish a01 is listed twice"),
         ("dish,lot\n,x\n", "row 2: no dish is named"),
-        ("dish,seeds\nA1,2.5\n", "row 2: 2.5 is not a number of seeds"),
+        ("dish,seeds\nA1,2.5\n", "row 2: 2.5 is not a possible number for seeds sown"),
         ("dish,sown at\nA1,04/05/2026 08:00\n", "row 2: .* year first"),
         ("dish,lot,treatmnet\nA1,x,y\n", "'treatmnet' meant to be 'treatment'"),
         ("lot,treatment\nx,y\n", "a column `dish`"),

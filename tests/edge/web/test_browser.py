@@ -188,3 +188,18 @@ def test_dragging_an_outline(visit, address, store):
     page.locator(".rim.placed").click()
     tap(page, "Find automatically")
     expect(page.locator(".rim.placed")).to_have_count(0)
+
+
+def test_rejecting_a_seed_by_key_and_taking_that_back(visit, address):
+    page = visit(address, **DESKTOP)
+    go(page, "Review")
+    expect(page.locator("h1")).to_have_text("A2, seed 3")
+    press(page, "d")
+    expect(page.locator("#toast")).to_contain_text("not a seed")
+    go(page, "Live")
+    expect(page.locator(".dish").last).to_contain_text("2 of 4")
+    page.locator(".dish").last.click()
+    page.locator(".picture.large [data-mark='2'] .target").click()
+    expect(page.locator("#call")).to_contain_text("Not a seed")
+    tap(page, "Forget what was said")
+    expect(page.locator("#call")).to_contain_text("Germinated between")

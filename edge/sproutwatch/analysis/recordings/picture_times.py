@@ -17,7 +17,7 @@ YEAR_LAST = re.compile(r"(?<!\d)\d\d?[-_.]\d\d?[-_.]20\d\d(?!\d)|(?<!\d)\d{4}20\
 
 
 class Timed(NamedTuple):
-    """`rest` is the file's name without whatever gave the time."""
+    """When a picture was taken, and the `rest` of its name without whatever gave the time."""
 
     moment: datetime
     rest: str
@@ -38,7 +38,7 @@ def time_in_name(path: Path) -> Timed | None:
 
 
 def day_in_name(path: Path) -> Timed | None:
-    """For one picture a day. The hour is unknown, so whole days pass whatever the zone."""
+    """The date in a name, as noon UTC, so that whole days pass whatever the zone."""
     match = _DAY.search(path.stem)
     return match and _timed(
         f"{':'.join(match.groups())} 12:0:0", "Z", path.stem.replace(match[0], "")

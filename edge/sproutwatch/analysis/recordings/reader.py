@@ -32,6 +32,8 @@ _HOUR_COLUMNS = ("hours", "hour", "h", "time_h")
 
 
 class Shot(NamedTuple):
+    """One picture of a recording, and the series that it belongs to."""
+
     path: Path
     at_s: float
     series: str
@@ -59,7 +61,7 @@ def read_recording(
     zone_name: str | None = None,
     source: TimeSource | None = None,
 ) -> Recording:
-    """Times come from the table if there is one, else names, else EXIF, else frame numbers."""
+    """The pictures in a folder, timed by the table, else by names, EXIF or frame numbers."""
     paths, zone = list_pictures(folder), find_zone(zone_name)
     if not paths:
         raise SproutwatchError(f"{folder} holds no pictures (JPEG, PNG, TIFF, BMP or WebP)")
@@ -86,7 +88,7 @@ def read_recording(
 
 
 def _check_not_numbers(timed: dict[Path, Timed]) -> None:
-    """`20260504_0001`, `20260504_0002`… read just as well as minutes past midnight."""
+    """Refuse `20260504_0001`, `20260504_0002`…, which are as likely numbers as minutes."""
     first = sorted({time.moment.replace(tzinfo=None) for time in timed.values()})[:3]
     steps_s = {(b - a).total_seconds() for a, b in pairwise(first)}
     if steps_s in ({1}, {60}) and first[0].hour == 0 and first[0].minute <= 1:

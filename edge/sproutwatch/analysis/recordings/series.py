@@ -11,7 +11,7 @@ _DISH_WORD = re.compile(r"(dish|plate|tray|rep)[-_ .]*$", re.IGNORECASE)
 
 
 def label_timed(paths: list[Path], rests: list[str], times_s: list[float]) -> list[str]:
-    """For pictures that have a time: what is left of the names, less any running number."""
+    """The series of timed pictures: what is left of their names, less any running number."""
     numbers, bare = split_counter(rests)
     if len(set(zip([path.parent for path in paths], bare, numbers, strict=True))) == len(paths):
         rests = bare

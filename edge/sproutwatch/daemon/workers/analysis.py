@@ -25,6 +25,8 @@ log = logging.getLogger(__name__)
 
 
 class AnalysisWorker:
+    """Analyses each saved frame, and announces its results and every edit."""
+
     def __init__(self, context: Context, runner: ModelRunner) -> None:
         self._context, self._store, self._runner = context, context.store, runner
         self._builder: ResultsBuilder | None = None
@@ -123,4 +125,6 @@ class AnalysisWorker:
 
 
 def _handover_frame(experiment: Experiment | None, following: Experiment) -> int:
-    return max((experiment and experiment.last_frame) or 0, following.first_frame - 1)
+    """The frame after which the cursor moves on. Two experiments may share some frames."""
+    last = experiment.last_frame if experiment else None
+    return max(last or 0, following.first_frame - 1)

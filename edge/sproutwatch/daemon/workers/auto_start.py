@@ -22,7 +22,10 @@ def open_if_sown(
     ended: Experiment | None,
     builder: ResultsBuilder | None,
 ) -> None:
-    """`builder` has followed the bench since the start of the `ended` experiment, if any."""
+    """Open an experiment if a frame shows new seeds.
+
+    `builder` has followed the bench since the start of the `ended` experiment, if any.
+    """
     if latest_experiment(context.store) != ended:
         return  # someone has pressed start
     if ended and builder:

@@ -22,7 +22,8 @@ from sproutwatch.util.times import Stamp
 
 log = logging.getLogger(__name__)
 
-_FIRST_RETRY_S = 10
+# The pause after a failure doubles from this, up to a share of the slot.
+_FIRST_RETRY_S, _MAX_RETRY_SHARE = 10, 0.25
 
 
 class CaptureWorker:
@@ -121,7 +122,8 @@ class CaptureWorker:
         """Try again within the slot, ever less often; a slot that runs out becomes a gap."""
         self._failures += 1
         after_s = self._context.clock.now().monotonic_s
-        pause_s = min(_FIRST_RETRY_S * 2 ** min(self._failures - 1, 10), self._interval_s / 4)
+        doubled_s = _FIRST_RETRY_S * 2 ** min(self._failures - 1, 10)
+        pause_s = min(doubled_s, _MAX_RETRY_SHARE * self._interval_s)
         slot_end_s = now.monotonic_s - late_s + self._interval_s
         self._retry_at_s = min(after_s + pause_s, slot_end_s)
         next_s = max(self._retry_at_s - after_s, 0)

@@ -25,6 +25,8 @@ _OVERDUE_INTERVALS = 1.1
 
 
 class HealthWorker:
+    """Publishes the rig's status, and keeps Home Assistant's list of dishes in step."""
+
     def __init__(
         self,
         context: Context,

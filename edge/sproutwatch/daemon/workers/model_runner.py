@@ -19,6 +19,8 @@ _TRIES_A_FRAME = 3
 
 
 class ModelRunner:
+    """Runs the installed model on frames, and loads it again after a failure."""
+
     def __init__(self, context: Context, model_path: Path | None = None) -> None:
         self._context, self._fixed_path = context, model_path
         self._loaded_path: Path | None = None

@@ -16,9 +16,10 @@ log = logging.getLogger(__name__)
 
 
 class PageWorker:
-    """The daemon holds the socket, so that visitors wait while the child is started again.
+    """Keeps the page's process running.
 
-    The child ends when its standard input closes, as it does however the daemon ends.
+    The daemon holds the socket, so that visitors wait while the child is started again. The child
+    ends when its standard input closes, as it does however the daemon ends.
     """
 
     def __init__(self, config: Config) -> None:

@@ -44,7 +44,7 @@ class PreviewWorker:
         return lamp_s + pictures * (self._config.camera.timeout_s + _ENDING_S)
 
     def _answer(self, number: int, at_s: float, settings: Settings | None) -> None:
-        """No frame is recorded, so playback cameras give the same picture to the next capture."""
+        """Take a preview. It is no frame, so playback cameras give the same picture again."""
         problem = ""
         try:
             with atomic_path(previews.preview_path(self._store)) as path, lamp_lit(self._config):

@@ -28,6 +28,7 @@ _TOPIC = re.compile(f"{ROOT}/({_NAME})/(availability|status|summary/({_NAME}))")
 _QUIET_S = 0.3
 _FEW_SUMMARIES = 100
 _STALE_INTERVALS = 3
+# A day between summaries, and two hours for the clocks to change and the rig to write it.
 _STALE_SUMMARY_S = 26 * HOUR_S
 
 
@@ -55,7 +56,7 @@ class _Status(BaseModel):
 
 @dataclass
 class Rig:
-    """`made_s` holds when each summary on the broker was made, by experiment."""
+    """What the broker knows of a rig. `made_s` is when each experiment's summary was made."""
 
     online: bool | None = None
     status: _Status | None = None
@@ -67,19 +68,20 @@ class Rig:
             return ["it has no readable status"]
         allowed_s = _STALE_INTERVALS * status.interval_s
         due_s = (status.next_capture_at or status.at).timestamp()
-        ages_s = (
-            {"its last status": now_s - status.at.timestamp()} if now_s > due_s + allowed_s else {}
-        )
+        ages_s = {}
+        if now_s > due_s + allowed_s:
+            ages_s["its last status"] = now_s - status.at.timestamp()
         good_s = status.last_good_frame_at.timestamp() if status.last_good_frame_at else now_s
         if now_s - good_s > (max(_STALE_SUMMARY_S, allowed_s) if status.night else allowed_s):
             ages_s["its last good picture"] = now_s - good_s
         if status.experiment and status.experiment.running:
             age_s = now_s - self.made_s.get(status.experiment.id, now_s)
-            ages_s |= {"its summary": age_s} if age_s > _STALE_SUMMARY_S else {}
+            if age_s > _STALE_SUMMARY_S:
+                ages_s["its summary"] = age_s
         return [f"{what} is {format_duration(round(s, -1))} old" for what, s in ages_s.items()]
 
     def row(self, name: str, now_s: float) -> list:
-        """Under `RIG_COLUMNS`."""
+        """The rig's cells under `RIG_COLUMNS`."""
         delays, status = self.delays(now_s), self.status
         state = "offline" if self.online is False else "stale" if delays else "online"
         if self.online is None and status is None:
@@ -95,7 +97,7 @@ class Rig:
 
 
 class Pull:
-    """Summaries go to `<folder>/<rig>/<experiment>/summary.json`. None is ever deleted."""
+    """Saves summaries as `<folder>/<rig>/<experiment>/summary.json`, and never deletes one."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -108,10 +110,11 @@ class Pull:
         return list(self._warnings)
 
     def fetch(self, config: MqttConfig) -> None:
-        """A broker drops what overflows a client's queue, so this asks for one rig at a time.
+        """Read every rig's status and summaries from the broker.
 
-        At QoS 0 nothing waits for an acknowledgement: the answer to each subscription comes
-        after all the retained messages of the one before.
+        A broker drops what overflows a client's queue, so this asks for one rig at a time. At QoS 0
+        nothing waits for an acknowledgement: the answer to each subscription comes after all the
+        retained messages of the one before.
         """
         connection, anyone = Connection(config, on_message=self._receive), Topics("+")
         try:
@@ -124,7 +127,7 @@ class Pull:
             connection.close()
 
     def write_tables(self, now_s: float) -> list[list]:
-        """`dishes.csv` of every summary in the folder, and `rigs.csv`, whose rows it returns."""
+        """Write `dishes.csv` of all the summaries, and `rigs.csv`, whose rows it returns."""
         header, rows = dishes_sheet([], CountSchedule())
         for path in sorted(self.folder.glob("*/*/summary.json"), key=natural_order):
             name = path.parent.parent.name
@@ -195,5 +198,5 @@ def _write_if_changed(path: Path, content: bytes) -> bool:
 
 
 def _printable(text: str) -> str:
-    """Others' text goes to a terminal, which would obey its control characters."""
+    """Others' text without its control characters, which a terminal would obey."""
     return "".join(mark if mark.isprintable() else " " for mark in text[:500])

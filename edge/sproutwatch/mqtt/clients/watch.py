@@ -32,7 +32,7 @@ class RigView:
 
 
 class Watcher:
-    """`changes` counts the messages taken in, so that a caller knows when to draw again."""
+    """Follows the rigs on a broker. `changes` rises whenever there is something new to draw."""
 
     def __init__(self, rig: str = "+") -> None:
         if not re.fullmatch(r"\+|[\w-]+", rig):
@@ -87,7 +87,7 @@ class Watcher:
 
 
 def _fields(payload: bytes) -> dict[str, Any]:
-    """Nothing for an empty payload, which clears a topic, or for one that is not ours."""
+    """A payload's fields: none if it is empty, which clears a topic, or is not ours."""
     try:
         fields = json.loads(payload)
     except ValueError:

@@ -40,6 +40,8 @@ class Line:
 
 @dataclass(frozen=True)
 class Chart:
+    """A set of curves with their axes, for the report, matplotlib or the page to draw."""
+
     title: str
     caption: str
     unit: str

@@ -23,7 +23,7 @@ _PHOTO_SIDES = 2
 
 
 class DishPicture(NamedTuple):
-    """`problem` says why there is no `jpeg_base64`."""
+    """A dish's picture for the report, or the `problem` that keeps it from having one."""
 
     dish: str
     hour: float
@@ -42,7 +42,7 @@ def read_capture(store: Store, capture: Capture) -> np.ndarray | str:
 
 
 def dish_pictures(store: Store, results: Results) -> list[DishPicture]:
-    """One frame is in memory at a time, however many dishes it shows."""
+    """Each dish's last good picture. One frame is in memory at a time."""
     by_frame = defaultdict(list)
     for dish in results.dishes:
         by_frame[dish.last_good_frame.frame].append(dish)

@@ -69,7 +69,7 @@ class _Tile:
 
 
 def _write(strip: np.ndarray, text: str) -> None:
-    """Smaller if it would not fit, and cut off where that would make it unreadable."""
+    """Write a line of text, smaller if it would not fit, and cut off rather than unreadable."""
     height_px, width_px = strip.shape[:2]
     size = height_px / 48
     needed_px = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, size, 1)[0][0]
@@ -89,7 +89,7 @@ def _places(dishes: list[DishResult]) -> np.ndarray:
 
 
 class TimeLapse:
-    """`frames` yields one RGB picture for each of `times_s`, reusing its memory."""
+    """The video's pictures: `frames` yields one for each of `times_s`, reusing its memory."""
 
     def __init__(self, store: Store, results: Results) -> None:
         if not results.dishes:
@@ -139,7 +139,7 @@ class TimeLapse:
 
 
 def write_video(store: Store, results: Results, path: Path, codec: str) -> None:
-    """`path` must end in the container's suffix."""
+    """Write the time-lapse. `path` must end in the container's suffix."""
     film = TimeLapse(store, results)
     per_s = min(max(round(len(film.times_s) / _SHORTEST_S), 2), 24)
     writer = cv2.VideoWriter(str(path), cv2.VideoWriter_fourcc(*codec), per_s, film.size_wh)

@@ -43,7 +43,7 @@ class SetupForm(Form):
 
 
 class Picture(NamedTuple):
-    """`version` tells one preview from the next, which has the same path."""
+    """The newest picture. `version` tells one preview from the next, which has the same path."""
 
     path: Path
     at_s: float
@@ -77,7 +77,7 @@ def bench() -> dict[str, Any]:
 
 
 def _camera_problem() -> str:
-    """While captures fail and are tried again there may be no time for a preview, so say why."""
+    """Why there is no new preview, if the camera is failing."""
     answer = Preview.read(site().store)
     if answer.problem and answer.after_frame + 1 == next_frame_id(site().store):
         return f"The preview failed: {answer.problem}"
@@ -109,7 +109,7 @@ def _survey(picture: Picture, layout: Layout) -> dict[str, Any]:
 
 @routes.get("/preview.jpg")
 def preview() -> Response:
-    """With `full`, the camera's own pixels, to judge the focus by."""
+    """The newest picture. With `full` it has the camera's own pixels, to judge the focus by."""
     rig_config()
     if (picture := _newest()) is None:
         raise NotFound("no picture has been taken yet")

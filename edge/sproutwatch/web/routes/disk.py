@@ -17,7 +17,7 @@ routes = Blueprint("disk", __name__, url_prefix="/api/disk")
 
 
 class PruneForm(Form):
-    """Null means the pictures taken between experiments."""
+    """Whose pictures to delete. Null means those taken between experiments."""
 
     experiment: str | None
 
@@ -45,7 +45,7 @@ def disk() -> dict[str, Any]:
 
 
 def _idle_frames() -> list[Frame]:
-    """Those between experiments, but for the last day's, at which one may yet be started."""
+    """The frames between experiments, but for the last day's, at which one may yet be started."""
     listed = list_experiments(site().store)
     old = prunable_frames(site().store, before_s=time.time() - 24 * HOUR_S)
     return [frame for frame in old if not any(e.holds(frame.id) for e in listed)]

@@ -100,7 +100,7 @@ def _write_dishes(results: Results, form: DetailsForm) -> None:
 
 @routes.post("/experiments/<key>/stop")
 def stop(key: str) -> dict[str, Any]:
-    """By its id, so that a page left open overnight cannot stop a later experiment."""
+    """Stop an experiment by its id, so that a page left open cannot stop a later one."""
     rig_config()
     with site().store.transaction():
         if not experiment_of(key).running:

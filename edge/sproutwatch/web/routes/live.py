@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from flask import Blueprint
 
-from sproutwatch.design import COLUMNS, FACTORS, DishDesign
+from sproutwatch.design import COLUMNS, FACTORS, NUMBERS
 from sproutwatch.flags import FLAG_TEXTS, DishFlag, SeedFlag
 from sproutwatch.mqtt.announce import dish_state
 from sproutwatch.mqtt.local_status import local_status
@@ -49,8 +49,7 @@ def rig() -> dict[str, Any]:
 
 
 def _column(name: str) -> dict[str, Any]:
-    number = DishDesign.model_fields[name].annotation is not str
-    column = COLUMNS[name]
+    column, number = COLUMNS[name], name in NUMBERS
     return {"key": name, "title": column.title, "number": number, "fill": column.factor or number}
 
 

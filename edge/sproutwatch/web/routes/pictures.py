@@ -31,6 +31,8 @@ _Place = Annotated[float, Field(ge=-1e5, le=1e5)]
 
 
 class Cut(Form):
+    """A square of `side` pixels round `x`, `y`, turned by `turn` radians and scaled to `px`."""
+
     x: _Place
     y: _Place
     side: Annotated[int, Field(ge=8, le=5000)]

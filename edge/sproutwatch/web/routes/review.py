@@ -23,7 +23,7 @@ class Place(Form):
 
 
 class SeedQuery(Place):
-    """With `frame`, the place is in that frame rather than in the dish's first."""
+    """A place in the dish's first good frame, or else in `frame`."""
 
     frame: int | None = None
 

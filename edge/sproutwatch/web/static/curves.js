@@ -4,11 +4,16 @@ import { h, svg } from "./ui.js";
 
 const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [340, 250, 38, 12, 8, 34];
 
-const pen = ({ colour, dashes }) => ({ class: "curve", stroke: colour, "stroke-dasharray": dashes.join(" ") || "none" });
+const pen = ({ colour, dashes }) => ({
+  class: "curve",
+  stroke: colour,
+  "stroke-dasharray": dashes.join(" ") || "none",
+});
 
 function axes(chart, x, y) {
   const label = (place, anchor, text) => svg("text", { ...place, "text-anchor": anchor }, text);
-  const rule = (percent) => svg("path", { class: "rule", d: `M${LEFT} ${y(percent)}H${WIDTH - RIGHT}` });
+  const rule = (percent) =>
+    svg("path", { class: "rule", d: `M${LEFT} ${y(percent)}H${WIDTH - RIGHT}` });
   const percents = [0, 25, 50, 75, 100];
   return [
     percents.map(rule),
@@ -27,14 +32,25 @@ export function curves(chart) {
     return svg("path", { ...pen(line), d: `M${corners.join("L")}` }, svg("title", {}, line.dish));
   });
   const frame = { class: "chart", viewBox: `0 0 ${WIDTH} ${HEIGHT}` };
-  const drawing = svg("svg", { ...frame, role: "img", "aria-label": "Germination curves" }, axes(chart, x, y), lines);
+  const drawing = svg(
+    "svg",
+    { ...frame, role: "img", "aria-label": "Germination curves" },
+    axes(chart, x, y),
+    lines,
+  );
   const keys = chart.legend.map((line) => {
     const sample = svg("path", { ...pen(line), d: "M0 4H28" });
-    return h("span", {}, svg("svg", { class: "chart line", viewBox: "0 0 28 8" }, sample), line.label);
+    return h(
+      "span",
+      {},
+      svg("svg", { class: "chart line", viewBox: "0 0 28 8" }, sample),
+      line.label,
+    );
   });
   const point = (name) => {
     drawing.classList.toggle("pointed", name !== undefined);
-    for (const [index, line] of lines.entries()) line.classList.toggle("chosen", chart.lines[index].dish === name);
+    for (const [index, line] of lines.entries())
+      line.classList.toggle("chosen", chart.lines[index].dish === name);
   };
   return { elements: [drawing, h("div", { class: "legend" }, keys)], point };
 }

@@ -13,17 +13,54 @@ export class Details {
     this.rows = new Map();
     this.name = h("input", { maxlength: 200 });
     this.sown = h("input", { type: "datetime-local", "aria-label": "Water contact" });
-    this.days = h("input", { type: "number", min: 0.01, max: 366, step: "any", placeholder: "until stopped" });
+    this.days = h("input", {
+      type: "number",
+      min: 0.01,
+      max: 366,
+      step: "any",
+      placeholder: "until stopped",
+    });
     this.body = h("tbody");
     const now = button("Now", () => (this.sown.value = localText(Date.now() / 1000)));
     const heads = columns.map(({ key, title, fill }) =>
-      h("th", {}, title, fill && button("↓", () => this.fillDown(key), { "aria-label": `Fill ${title.toLowerCase()} down`, title: "Fill empty cells from the one above" })));
-    this.element = h("form", { class: "stack", onsubmit: (event) => event.preventDefault() },
-      h("div", { class: "fields" },
+      h(
+        "th",
+        {},
+        title,
+        fill &&
+          button("↓", () => this.fillDown(key), {
+            "aria-label": `Fill ${title.toLowerCase()} down`,
+            title: "Fill empty cells from the one above",
+          }),
+      ),
+    );
+    this.element = h(
+      "form",
+      { class: "stack", onsubmit: (event) => event.preventDefault() },
+      h(
+        "div",
+        { class: "fields" },
         h("label", {}, "Name", this.name),
-        dated && h("label", {}, "Water contact; if empty, the first picture", h("div", { class: "joined" }, this.sown, now)),
-        plannable && h("label", {}, "Planned length in days", this.days)),
-      h("div", { class: "scroll" }, h("table", { class: "design" }, h("thead", {}, h("tr", {}, h("th", {}, "Dish"), heads)), this.body)));
+        dated &&
+          h(
+            "label",
+            {},
+            "Water contact; if empty, the first picture",
+            h("div", { class: "joined" }, this.sown, now),
+          ),
+        plannable && h("label", {}, "Planned length in days", this.days),
+      ),
+      h(
+        "div",
+        { class: "scroll" },
+        h(
+          "table",
+          { class: "design" },
+          h("thead", {}, h("tr", {}, h("th", {}, "Dish"), heads)),
+          this.body,
+        ),
+      ),
+    );
   }
 
   // Rows in which something has been typed stay, whatever the camera sees.
@@ -32,9 +69,20 @@ export class Details {
     const all = [...new Set([...names, ...[...this.rows.keys()].filter(typed)])];
     all.sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
     if (all.join("\n") === [...this.rows.keys()].join("\n")) return;
-    this.rows = new Map(all.map((name) => [name, this.rows.get(name) ?? inputsFor(name, this.columns)]));
-    show(this.body, [...this.rows].map(([name, inputs]) =>
-      h("tr", {}, h("th", {}, name), Object.values(inputs).map((input) => h("td", {}, input)))));
+    this.rows = new Map(
+      all.map((name) => [name, this.rows.get(name) ?? inputsFor(name, this.columns)]),
+    );
+    show(
+      this.body,
+      [...this.rows].map(([name, inputs]) =>
+        h(
+          "tr",
+          {},
+          h("th", {}, name),
+          Object.values(inputs).map((input) => h("td", {}, input)),
+        ),
+      ),
+    );
   }
 
   fillDown(key) {
@@ -55,15 +103,20 @@ export class Details {
   // An old experiment's name, sowing time and mishaps are not part of its set-up.
   repeat({ planned_days: days, dishes }) {
     const kept = [this.name.value, this.sown.value];
-    const again = Object.entries(dishes).map(([name, design]) => [name, { ...design, excluded: "" }]);
+    const again = Object.entries(dishes).map(([name, design]) => [
+      name,
+      { ...design, excluded: "" },
+    ]);
     this.fill({ planned_days: days, dishes: Object.fromEntries(again) });
     [this.name.value, this.sown.value] = kept;
   }
 
   read() {
     if (!this.element.reportValidity()) throw new Error("one of the values cannot be used");
-    const value = (input) => (input.type === "number" ? (input.value ? Number(input.value) : null) : input.value);
-    const design = (inputs) => Object.fromEntries(Object.entries(inputs).map(([key, input]) => [key, value(input)]));
+    const value = (input) =>
+      input.type === "number" ? (input.value ? Number(input.value) : null) : input.value;
+    const design = (inputs) =>
+      Object.fromEntries(Object.entries(inputs).map(([key, input]) => [key, value(input)]));
     return {
       name: this.name.value,
       sown_at_s: this.sown.value ? new Date(this.sown.value) / 1000 : null,
@@ -77,7 +130,10 @@ export class Details {
     const differing = (now, then = {}) =>
       Object.fromEntries(Object.entries(now).filter(([key, value]) => value !== then[key]));
     const { dishes, ...rest } = this.read();
-    const edited = Object.entries(dishes).map(([name, design]) => [name, differing(design, before.dishes[name])]);
+    const edited = Object.entries(dishes).map(([name, design]) => [
+      name,
+      differing(design, before.dishes[name]),
+    ]);
     return { ...differing(rest, before), dishes: Object.fromEntries(edited) };
   }
 }

@@ -35,21 +35,40 @@ function contextOf(rig) {
 function drawHeader({ rig, view, experiment, link }) {
   document.title = `${show($("rig"), rig.name).textContent} · Sproutwatch`;
   const titles = rig.controls ? {} : { live: "Results", setup: "Design" };
-  show($("tabs"), Object.entries(VIEWS).map(([name, [title]]) =>
-    h("a", { href: link(name), "aria-current": name === view && "page" }, titles[name] ?? title)));
-  show($("experiments"), rig.experiments.map((e) =>
-    h("option", { value: e.id, selected: e.id === experiment.id }, e.name ? `${e.name} (${e.id})` : e.id)));
+  show(
+    $("tabs"),
+    Object.entries(VIEWS).map(([name, [title]]) =>
+      h("a", { href: link(name), "aria-current": name === view && "page" }, titles[name] ?? title),
+    ),
+  );
+  show(
+    $("experiments"),
+    rig.experiments.map((e) =>
+      h(
+        "option",
+        { value: e.id, selected: e.id === experiment.id },
+        e.name ? `${e.name} (${e.id})` : e.id,
+      ),
+    ),
+  );
   $("experiments").hidden = rig.experiments.length < 2;
   $("experiments").onchange = ({ target }) =>
     (location.hash = target.selectedIndex ? `${view}?e=${target.value}` : view);
 }
 
 function nothingYet(root, { link }) {
-  show(root, card(h("h1", {}, "No experiment yet"), h("p", {}, h("a", { href: link("setup") }, "Set one up"), ".")));
+  show(
+    root,
+    card(
+      h("h1", {}, "No experiment yet"),
+      h("p", {}, h("a", { href: link("setup") }, "Set one up"), "."),
+    ),
+  );
 }
 
 async function reload() {
-  const mine = (shown = {});
+  const mine = {};
+  shown = mine;
   const root = h("main", { id: "view" }, quiet("Loading…"));
   $("view").replaceWith(root);
   try {
@@ -77,14 +96,26 @@ async function poll() {
 }
 
 async function keepPolling() {
-  $("offline").hidden = await poll().then(() => true, () => false);
+  $("offline").hidden = await poll().then(
+    () => true,
+    () => false,
+  );
   setTimeout(keepPolling, POLL_MS);
 }
 
 addEventListener("keydown", (event) => {
-  if (event.repeat || event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, select")) return;
+  if (
+    event.repeat ||
+    event.ctrlKey ||
+    event.metaKey ||
+    event.altKey ||
+    event.target.matches("input, select")
+  )
+    return;
   const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
-  const target = [...document.querySelectorAll("[aria-keyshortcuts]")].find((b) => b.ariaKeyShortcuts === key);
+  const target = [...document.querySelectorAll("[aria-keyshortcuts]")].find(
+    (b) => b.ariaKeyShortcuts === key,
+  );
   if (target) event.preventDefault();
   target?.click();
 });

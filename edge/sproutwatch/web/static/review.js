@@ -2,14 +2,35 @@
 
 import { dishPicture, marksLegend } from "./dish.js";
 import { firstAndLast, preload, strip } from "./strip.js";
-import { act, button, card, get, h, hours, notice, number, post, quiet, row, show, toast } from "./ui.js";
+import {
+  act,
+  button,
+  card,
+  get,
+  h,
+  hours,
+  notice,
+  number,
+  post,
+  quiet,
+  row,
+  show,
+  toast,
+} from "./ui.js";
 
 const placeOf = ({ dish, x, y }) => ({ dish, x, y });
 const keyOf = (seed) => JSON.stringify(placeOf(seed));
 
 class Review {
   constructor(root, context) {
-    Object.assign(this, { root, context, api: context.api, only: context.params.dish, undoable: [], skipped: new Set() });
+    Object.assign(this, {
+      root,
+      context,
+      api: context.api,
+      only: context.params.dish,
+      undoable: [],
+      skipped: new Set(),
+    });
   }
 
   // With no place, the least certain seed that is left.
@@ -22,10 +43,22 @@ class Review {
     place ??= coming[0] && placeOf(coming[0]);
     const seed = place && (await get(`${this.api}/seed`, place));
     const listed = seed && seeds.find((other) => keyOf(other) === keyOf(seed));
-    show(this.root, this.bar(results, queue, left),
-      h("div", { class: "split reviewing" }, seed ? this.judging(seed, listed) : this.finished(queue), this.beside(results, seed)));
+    show(
+      this.root,
+      this.bar(results, queue, left),
+      h(
+        "div",
+        { class: "split reviewing" },
+        seed ? this.judging(seed, listed) : this.finished(queue),
+        this.beside(results, seed),
+      ),
+    );
     const next = coming.find((other) => other !== listed);
-    if (next) get(`${this.api}/seed`, placeOf(next)).then((after) => preload(after.strip, after.call?.onset_frame), () => {});
+    if (next)
+      get(`${this.api}/seed`, placeOf(next)).then(
+        (after) => preload(after.strip, after.call?.onset_frame),
+        () => {},
+      );
   }
 
   async judge(seed, kind, frame, done) {
@@ -44,64 +77,158 @@ class Review {
   }
 
   bar(results, queue, left) {
-    const choose = ({ target }) => (location.hash = this.context.link("review", target.value && { dish: target.value }));
-    const options = results.dishes.map(({ dish }) => h("option", { value: dish, selected: dish === this.only }, dish));
-    return h("div", { class: "row spread" },
-      row(h("select", { "aria-label": "Dish", onchange: choose }, h("option", { value: "" }, "All dishes"), options),
-        h("span", { class: "quiet", id: "progress" }, `${queue.length - left.length} of ${queue.length} reviewed`)),
-      button("Undo", () => this.undo(this.undoable.at(-1)), { key: "u", disabled: !this.undoable.length }));
+    const choose = ({ target }) =>
+      (location.hash = this.context.link("review", target.value && { dish: target.value }));
+    const options = results.dishes.map(({ dish }) =>
+      h("option", { value: dish, selected: dish === this.only }, dish),
+    );
+    return h(
+      "div",
+      { class: "row spread" },
+      row(
+        h(
+          "select",
+          { "aria-label": "Dish", onchange: choose },
+          h("option", { value: "" }, "All dishes"),
+          options,
+        ),
+        h(
+          "span",
+          { class: "quiet", id: "progress" },
+          `${queue.length - left.length} of ${queue.length} reviewed`,
+        ),
+      ),
+      button("Undo", () => this.undo(this.undoable.at(-1)), {
+        key: "u",
+        disabled: !this.undoable.length,
+      }),
+    );
   }
 
   judging(seed, listed) {
     const { call } = seed;
     const onset = call?.onset_frame ?? null;
-    const skip = () => (this.skipped.add(keyOf(seed)), this.open());
+    const skip = () => {
+      this.skipped.add(keyOf(seed));
+      return this.open();
+    };
     return card(
       h("div", { class: "heading" }, describe(seed), firstAndLast(seed.strip)),
-      listed?.state === "recheck" && notice("There are new pictures since this seed was called ungerminated."),
+      listed?.state === "recheck" &&
+        notice("There are new pictures since this seed was called ungerminated."),
       strip(seed.strip, onset, (item) =>
-        this.judge(seed, item.frame === onset ? "accept" : "onset", item.frame, `germinated at ${hours(item.hours)}`)),
-      h("div", { class: "buttons" },
-        call && button("Accept", () => this.judge(seed, "accept", onset, "accepted"), { key: "a", class: "primary" }),
-        button("Never", () => this.judge(seed, "never", null, "not germinated"), { key: "n", title: "Not germinated in any frame so far" }),
-        call && button("Exclude", () => this.judge(seed, "exclude", null, "excluded"), { key: "x", disabled: Boolean(call.excluded) }),
-        call && button("Not a seed", () => this.judge(seed, "not_a_seed", null, "not a seed"), { key: "d", disabled: call.rejected }),
-        button(call ? "Skip" : "Cancel", skip, { key: "s" })),
-      call?.corrections.length > 0 && row(button("Forget what was said of this seed",
-        () => this.undo({ ids: call.corrections.map((c) => c.id), place: placeOf(seed) }))));
+        this.judge(
+          seed,
+          item.frame === onset ? "accept" : "onset",
+          item.frame,
+          `germinated at ${hours(item.hours)}`,
+        ),
+      ),
+      h(
+        "div",
+        { class: "buttons" },
+        call &&
+          button("Accept", () => this.judge(seed, "accept", onset, "accepted"), {
+            key: "a",
+            class: "primary",
+          }),
+        button("Never", () => this.judge(seed, "never", null, "not germinated"), {
+          key: "n",
+          title: "Not germinated in any frame so far",
+        }),
+        call &&
+          button("Exclude", () => this.judge(seed, "exclude", null, "excluded"), {
+            key: "x",
+            disabled: Boolean(call.excluded),
+          }),
+        call &&
+          button("Not a seed", () => this.judge(seed, "not_a_seed", null, "not a seed"), {
+            key: "d",
+            disabled: call.rejected,
+          }),
+        button(call ? "Skip" : "Cancel", skip, { key: "s" }),
+      ),
+      call?.corrections.length > 0 &&
+        row(
+          button("Forget what was said of this seed", () =>
+            this.undo({ ids: call.corrections.map((c) => c.id), place: placeOf(seed) }),
+          ),
+        ),
+    );
   }
 
   finished(queue) {
-    return card(h("h1", {}, queue.length ? "Every seed here is reviewed" : "No seeds yet"),
-      queue.length > 0 && h("p", {}, "Tap a seed in the dish to see it again, or go on to the ", h("a", { href: this.context.link("downloads") }, "downloads"), "."));
+    return card(
+      h("h1", {}, queue.length ? "Every seed here is reviewed" : "No seeds yet"),
+      queue.length > 0 &&
+        h(
+          "p",
+          {},
+          "Tap a seed in the dish to see it again, or go on to the ",
+          h("a", { href: this.context.link("downloads") }, "downloads"),
+          ".",
+        ),
+    );
   }
 
   beside({ dishes }, seed) {
     const dish = dishes.find((other) => other.dish === (seed?.dish ?? this.only)) ?? dishes[0];
     if (!dish) return null;
-    const onTap = (point) => act(async () => (await this.open({ dish: dish.dish, ...point }), scrollTo(0, 0)));
+    const onTap = (point) =>
+      act(async () => {
+        await this.open({ dish: dish.dish, ...point });
+        scrollTo(0, 0);
+      });
     return card(
-      h("div", { class: "row spread" }, h("h2", {}, `Dish ${dish.dish}`),
-        quiet(`${number(dish.germinated)} of ${number(dish.seeds)} · mean ${hours(dish.mean_germ_time)}`)),
-      dishPicture(dish, { current: seed?.call?.seed, onTap }), marksLegend(),
-      quiet("Tap a seed to open it. Tap one that has no mark to add it."));
+      h(
+        "div",
+        { class: "row spread" },
+        h("h2", {}, `Dish ${dish.dish}`),
+        quiet(
+          `${number(dish.germinated)} of ${number(dish.seeds)} · mean ${hours(dish.mean_germ_time)}`,
+        ),
+      ),
+      dishPicture(dish, { current: seed?.call?.seed, onTap }),
+      marksLegend(),
+      quiet("Tap a seed to open it. Tap one that has no mark to add it."),
+    );
   }
 }
 
 function describe({ dish, call, strip: { frames } }) {
   if (!call) {
-    return h("div", { class: "stack" }, h("h1", {}, `${dish}: add a missed seed`), h("p", {}, "It is added when you give its onset, or say never."));
+    return h(
+      "div",
+      { class: "stack" },
+      h("h1", {}, `${dish}: add a missed seed`),
+      h("p", {}, "It is added when you give its onset, or say never."),
+    );
   }
-  const said = call.rejected ? "Not a seed: it is in no count or table"
-    : call.germinated_h == null ? `Not germinated by ${hours(call.last_ungerminated_h)}`
-    : call.last_ungerminated_h == null ? `Germinated before ${hours(call.germinated_h)}`
-    : `Germinated between ${hours(call.last_ungerminated_h)} and ${hours(call.germinated_h)}`;
+  const said = call.rejected
+    ? "Not a seed: it is in no count or table"
+    : call.germinated_h == null
+      ? `Not germinated by ${hours(call.last_ungerminated_h)}`
+      : call.last_ungerminated_h == null
+        ? `Germinated before ${hours(call.germinated_h)}`
+        : `Germinated between ${hours(call.last_ungerminated_h)} and ${hours(call.germinated_h)}`;
   const modelHours = frames.find((item) => item.frame === call.model_onset_frame)?.hours;
-  const model = call.confidence != null &&
+  const model =
+    call.confidence != null &&
     `Model: ${modelHours == null ? "not germinated" : hours(modelHours)}, confidence ${number(call.confidence, 2)}.`;
-  const notes = [...Object.values(call.notes), call.excluded && `left out: ${call.excluded}`].filter(Boolean);
-  return h("div", { class: "stack" }, h("h1", {}, `${dish}, seed ${call.seed}`), h("p", { id: "call" }, said),
-    quiet(model, notes.map((note) => ` ${note[0].toUpperCase()}${note.slice(1)}.`)));
+  const notes = [
+    ...Object.values(call.notes),
+    call.excluded && `left out: ${call.excluded}`,
+  ].filter(Boolean);
+  return h(
+    "div",
+    { class: "stack" },
+    h("h1", {}, `${dish}, seed ${call.seed}`),
+    h("p", { id: "call" }, said),
+    quiet(
+      model,
+      notes.map((note) => ` ${note[0].toUpperCase()}${note.slice(1)}.`),
+    ),
+  );
 }
 
 export async function reviewView(root, context) {

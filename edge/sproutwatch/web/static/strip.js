@@ -20,46 +20,86 @@ function openingSpan(frames, onset) {
 
 function positions([low, high]) {
   const count = Math.min(TILES, high - low + 1);
-  return Array.from({ length: count }, (_, at) => low + Math.round(((high - low) * at) / Math.max(count - 1, 1)));
+  return Array.from(
+    { length: count },
+    (_, at) => low + Math.round(((high - low) * at) / Math.max(count - 1, 1)),
+  );
 }
 
 export function preload({ frames }, onset) {
-  positions(openingSpan(frames, onset)).forEach((at) => (new Image().src = frames[at].picture));
+  for (const at of positions(openingSpan(frames, onset))) new Image().src = frames[at].picture;
 }
 
 const picture = (item) => h("img", { src: item.picture, alt: "no picture", draggable: "false" });
 
 export const firstAndLast = ({ frames }) =>
-  h("div", { class: "ends" }, [["first", frames[0]], ["latest", frames.at(-1)]].map(([name, item]) =>
-    h("figure", {}, picture(item), h("figcaption", {}, name))));
+  h(
+    "div",
+    { class: "ends" },
+    [
+      ["first", frames[0]],
+      ["latest", frames.at(-1)],
+    ].map(([name, item]) => h("figure", {}, picture(item), h("figcaption", {}, name))),
+  );
 
 export function strip({ frames, tile_mm: tileMm, criterion_mm: criterionMm }, onset, onPick) {
   const sought = radicle(criterionMm);
-  const ruler = () => criterionMm && h("i", { style: { width: `${(100 * criterionMm) / tileMm}%` } });
+  const ruler = () =>
+    criterionMm && h("i", { style: { width: `${(100 * criterionMm) / tileMm}%` } });
   const root = h("div", { class: "stack strip" });
   const move = (low, high) => () => draw(spanOf(frames, low, high));
 
   function tile(shown, at, adjacent) {
     const item = frames[shown[at]];
-    const kind = item.frame === onset ? "onset" : onset != null && item.frame > onset ? "after" : "";
+    const kind =
+      item.frame === onset ? "onset" : onset != null && item.frame > onset ? "after" : "";
     const narrow = move(shown[at - 1] ?? 2 * shown[0] - shown[1], shown[at]);
-    const label = [picture(item), ruler(), hours(item.hours), kind === "onset" && h("em", {}, "onset")];
-    const properties = { key: `${at + 1}`, class: `tile ${kind}`, "aria-label": hours(item.hours), "data-frame": item.frame };
+    const label = [
+      picture(item),
+      ruler(),
+      hours(item.hours),
+      kind === "onset" && h("em", {}, "onset"),
+    ];
+    const properties = {
+      key: `${at + 1}`,
+      class: `tile ${kind}`,
+      "aria-label": hours(item.hours),
+      "data-frame": item.frame,
+    };
     return button(label, adjacent ? () => onPick(item) : narrow, properties);
   }
 
   function draw([low, high]) {
     const [shown, width, last] = [positions([low, high]), high - low, frames.length - 1];
     const [adjacent, step] = [width < TILES, Math.ceil(width / 2)];
-    show(root,
-      h("div", { class: "tiles" }, shown.map((_, at) => tile(shown, at, adjacent))),
-      quiet(adjacent ? `Tap the first frame that shows a ${sought}.` : `Frames are skipped. Tap the first with a ${sought}.`,
-        criterionMm && " The bar is that long."),
-      h("div", { class: "buttons" },
+    show(
+      root,
+      h(
+        "div",
+        { class: "tiles" },
+        shown.map((_, at) => tile(shown, at, adjacent)),
+      ),
+      quiet(
+        adjacent
+          ? `Tap the first frame that shows a ${sought}.`
+          : `Frames are skipped. Tap the first with a ${sought}.`,
+        criterionMm && " The bar is that long.",
+      ),
+      h(
+        "div",
+        { class: "buttons" },
         button("Earlier", move(low - step, high - step), { key: "ArrowLeft", disabled: low === 0 }),
-        button("Later", move(low + step, high + step), { key: "ArrowRight", disabled: high === last }),
-        button("Wider", move(low - 2 * width, high + 2 * width), { key: "w", disabled: width === last }),
-        button("End", move(last, last), { key: "e", disabled: adjacent && high === last })));
+        button("Later", move(low + step, high + step), {
+          key: "ArrowRight",
+          disabled: high === last,
+        }),
+        button("Wider", move(low - 2 * width, high + 2 * width), {
+          key: "w",
+          disabled: width === last,
+        }),
+        button("End", move(last, last), { key: "e", disabled: adjacent && high === last }),
+      ),
+    );
   }
 
   draw(openingSpan(frames, onset));

@@ -3,13 +3,16 @@
 function fill(element, properties, children) {
   for (const [key, value] of Object.entries(properties ?? {})) {
     if (key.startsWith("on")) element.addEventListener(key.slice(2), value);
-    else if (key === "style") Object.entries(value).forEach((pair) => element.style.setProperty(...pair));
-    else if (value !== false && value != null) element.setAttribute(key, value === true ? "" : value);
+    else if (key === "style")
+      for (const pair of Object.entries(value)) element.style.setProperty(...pair);
+    else if (value !== false && value != null)
+      element.setAttribute(key, value === true ? "" : value);
   }
   return show(element, children);
 }
 
-export const h = (tag, properties, ...children) => fill(document.createElement(tag), properties, children);
+export const h = (tag, properties, ...children) =>
+  fill(document.createElement(tag), properties, children);
 
 export const svg = (tag, properties, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), properties, children);
@@ -27,10 +30,15 @@ async function ask(address, options) {
   return body;
 }
 
-export const get = (path, query) => ask(`api/${path}${query ? `?${new URLSearchParams(query)}` : ""}`);
+export const get = (path, query) =>
+  ask(`api/${path}${query ? `?${new URLSearchParams(query)}` : ""}`);
 
 export const post = (path, body = {}) =>
-  ask(`api/${path}`, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
+  ask(`api/${path}`, {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify(body),
+  });
 
 let toastTimer;
 
@@ -66,7 +74,9 @@ export function button(label, work, { key, ...properties } = {}) {
 }
 
 export function pointIn(drawing, event) {
-  return new DOMPoint(event.clientX, event.clientY).matrixTransform(drawing.getScreenCTM().inverse());
+  return new DOMPoint(event.clientX, event.clientY).matrixTransform(
+    drawing.getScreenCTM().inverse(),
+  );
 }
 
 export const card = (...children) => h("section", { class: "card stack" }, children);
@@ -75,23 +85,33 @@ export const notice = (...children) => h("p", { class: "notice" }, children);
 export const row = (...children) => h("div", { class: "row" }, children);
 
 export const facts = (pairs) =>
-  h("dl", { class: "facts" }, Object.entries(pairs).map(([name, value]) =>
-    value !== undefined && h("div", {}, h("dt", {}, name), h("dd", {}, value))));
+  h(
+    "dl",
+    { class: "facts" },
+    Object.entries(pairs).map(
+      ([name, value]) => value !== undefined && h("div", {}, h("dt", {}, name), h("dd", {}, value)),
+    ),
+  );
 
 // An undefined value is a dash, never a zero. Exact halves go to the even digit, as in the reports.
 export function number(value, digits = 0, unit = "") {
   if (value == null) return "–";
   const halfEven = { maximumFractionDigits: digits, roundingMode: "halfEven", useGrouping: false };
-  const text = (Number.isInteger(8 * value) ? Number(value.toLocaleString("en", halfEven)) : value).toFixed(digits);
+  const text = (
+    Number.isInteger(8 * value) ? Number(value.toLocaleString("en", halfEven)) : value
+  ).toFixed(digits);
   return text.replace(/^-(?=[0.]+$)/, "") + unit;
 }
 
 export const hours = (value) => number(value, 1, "\u00a0h");
-export const radicle = (criterionMm) => (criterionMm ? `radicle of ${criterionMm} mm` : "visible radicle");
-export const bytes = (size) => (size >= 1e9 ? number(size / 1e9, 1, " GB") : number(size / 1e6, 0, " MB"));
+export const radicle = (criterionMm) =>
+  criterionMm ? `radicle of ${criterionMm} mm` : "visible radicle";
+export const bytes = (size) =>
+  size >= 1e9 ? number(size / 1e9, 1, " GB") : number(size / 1e6, 0, " MB");
 
 export function clock(instant) {
   const date = new Date(instant);
-  const day = date.toDateString() === new Date().toDateString() ? {} : { day: "numeric", month: "short" };
+  const day =
+    date.toDateString() === new Date().toDateString() ? {} : { day: "numeric", month: "short" };
   return date.toLocaleString([], { ...day, hour: "2-digit", minute: "2-digit" });
 }
