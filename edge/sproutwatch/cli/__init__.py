@@ -1,6 +1,6 @@
 """The `sproutwatch` command. Commands import the library when they run, so that help is quick."""
 
-from sproutwatch.cli import experiment, rig, upkeep
+from sproutwatch.cli import experiment, learn, rig, upkeep
 from sproutwatch.cli.analyze import analyze
 from sproutwatch.cli.compare import compare
 from sproutwatch.cli.count import count
@@ -19,6 +19,7 @@ for command in (demo, rig.run, rig.status, rig.watch, rig.doctor, upkeep.prune, 
     app.command()(command)
 app.add_typer(upkeep.model_app, name="model")
 app.add_typer(experiment.app, name="experiment")
+app.add_typer(learn.app, name="learn")
 app.command()(analyze)
 app.command()(count)
 app.command()(detect)

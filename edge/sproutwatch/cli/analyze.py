@@ -57,6 +57,7 @@ def analyze(
     from sproutwatch.config import parse_config
     from sproutwatch.experiments.design_sheet import read_design
     from sproutwatch.germination.counting import CountSchedule
+    from sproutwatch.learning.judging import with_lessons
     from sproutwatch.reports.summary import write_outputs
     from sproutwatch.results.builder import load_results
     from sproutwatch.store.detections import list_runs
@@ -80,6 +81,7 @@ def analyze(
     with progress_bar("Analysing", len(recording.shots)) as advance:
         store = analyze_recording(recording, out, detector, layout, options, advance)
     results = with_sowing_sizes(store, load_results(store, find_experiment(store)))
+    results = with_lessons(store, results)
     study = write_outputs(store, results, out, schedule)
     warn(sheet.warnings if sheet else [])
     if len(list_runs(store, results.experiment)) > 1:

@@ -21,6 +21,7 @@ def count(
     from sproutwatch.analysis.count import count_photos
     from sproutwatch.cli.output import progress_bar, show_results, warn
     from sproutwatch.experiments.design_sheet import read_design
+    from sproutwatch.learning.judging import with_lessons
     from sproutwatch.reports.summary import write_outputs
     from sproutwatch.results.builder import load_results
     from sproutwatch.store.experiments import find_experiment
@@ -34,7 +35,7 @@ def count(
     detector = Model(model, threads=1 if len(paths) > 1 else 0)
     with progress_bar("Counting", len(paths)) as advance:
         store = count_photos(paths, out, detector, options, advance)
-    results = load_results(store, find_experiment(store))
+    results = with_lessons(store, load_results(store, find_experiment(store)))
     study = write_outputs(store, results, out)
     show_results(results)
     warn([*(sheet.warnings if sheet else []), *study.warnings()])

@@ -154,11 +154,13 @@ def enter_design(store: "Store", results: "Results", stated: "Design") -> None:
 
 def refresh_outputs(store: "Store", experiment_id: str) -> "Results":
     """The results after an edit. A folder of `analyze` has no daemon, so it is rewritten here."""
+    from sproutwatch.learning.judging import with_lessons
     from sproutwatch.reports.summary import rewrite_outputs
     from sproutwatch.store.state import Folder
 
     results = _results(store, experiment_id, editing=False)
     if Folder.read(store).recording:
+        results = with_lessons(store, results)
         rewrite_outputs(store, results)
     return results
 

@@ -27,11 +27,25 @@ def console(stderr: bool = False) -> Console:
 @contextmanager
 def progress_bar(title: str, total: int) -> Iterator[Callable[[], None]]:
     """Yields the function to call after each step. The bar shows only on a terminal."""
-    errors = Console(stderr=True)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as bar:
+    with _bar() as bar:
         task = bar.add_task(title, total=total)
         yield lambda: bar.advance(task)
+
+
+@contextmanager
+def task_bar() -> Iterator[Callable[[str, int, int], None]]:
+    """The same for work that says, at each step, what it is doing and how far it has got."""
+    with _bar() as bar:
+        task = bar.add_task("Reading", total=None)
+        yield lambda title, done, total: bar.update(
+            task, description=title, completed=done, total=total
+        )
+
+
+def _bar() -> Progress:
+    errors = Console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    return Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal)
 
 
 @contextmanager

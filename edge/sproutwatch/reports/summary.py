@@ -10,6 +10,7 @@ from pathlib import Path
 from sproutwatch.analysis.sowing_sizes import with_sowing_sizes
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.germination.counting import CountSchedule
+from sproutwatch.learning.judging import with_lessons
 from sproutwatch.reports.exports import FORMATS
 from sproutwatch.reports.figures.pictures import write_photo_overlays
 from sproutwatch.reports.study import Study
@@ -45,7 +46,10 @@ def write_summary(store: Store, experiment_id: str) -> Path:
     """Write an experiment's summary folder, and return its `summary.json`, which comes last."""
     experiment = find_experiment(store, experiment_id)
     folder = store.folder / "summaries" / experiment.id
-    study = write_outputs(store, with_sowing_sizes(store, load_results(store, experiment)), folder)
+    results = with_sowing_sizes(store, load_results(store, experiment))
+    if not experiment.running:  # the daemon keeps up with the lessons of one that is
+        results = with_lessons(store, results)
+    study = write_outputs(store, results, folder)
     write_atomically(folder / "summary.json", study.summary_json())
     return folder / "summary.json"
 

@@ -14,6 +14,13 @@ from sproutwatch.flags import DishFlag
 from sproutwatch.results.corrections import match_corrections
 from sproutwatch.results.dishes import DishBuilder, SeriesContext
 from sproutwatch.results.grid import Grid, counted_together
+from sproutwatch.results.lessons import (
+    AppliedLesson,
+    lesson_notes,
+    lessons_in_force,
+    load_lessons,
+    summarise_lessons,
+)
 from sproutwatch.results.model import Capture, Results
 from sproutwatch.results.notes import experiment_notes
 from sproutwatch.results.summary import SCHEMA, DishSummary
@@ -85,14 +92,20 @@ class ResultsBuilder:
         self._models[stored.model] = self._software[stored.software] = None
         self.last_frame, self._card = frame.id, stored.card
 
-    def results(self, experiment: Experiment) -> Results:
+    def results(
+        self, experiment: Experiment, lessons: dict[str, AppliedLesson] | None = None
+    ) -> Results:
+        """The results so far, with the lessons in force unless others are to be tried."""
+        if lessons is None:
+            lessons = load_lessons(self.store, experiment, list(self._models))
         folder, designs = Folder.read(self.store), read_designs(self.store, experiment.id)
         final = experiment.last_frame is not None and self.last_frame >= experiment.last_frame
         captures: dict[int, Capture] = {}
         seedless: list[str] = []
         builders, spacings_s, resown = [], [], {}
         for series in self._series.values():
-            context, tracker = self._context(series, experiment, folder, final), series.dish_tracker
+            context = self._context(series, experiment, folder, final, lessons)
+            tracker = series.dish_tracker
             captures |= context.captures
             if len(series.frames) > 1:
                 spacings_s.append(context.spacing_s)
@@ -143,14 +156,22 @@ class ResultsBuilder:
             resown=resown,
             seedless=sorted(seedless, key=natural_order),
             notes=[],
+            lessons=[],
             statistics=None,
         )
         gaps = list_gaps(self.store, experiment.first_frame, experiment.last_frame)
         results.notes.extend(experiment_notes(results, strays, gaps))
+        results.lessons.extend(summarise_lessons(results, lessons))
+        results.notes.extend(lesson_notes(results, lessons_in_force(self.store, experiment)))
         return results
 
     def _context(
-        self, series: _Series, experiment: Experiment, folder: Folder, final: bool
+        self,
+        series: _Series,
+        experiment: Experiment,
+        folder: Folder,
+        final: bool,
+        lessons: dict[str, AppliedLesson],
     ) -> SeriesContext:
         moments = date_stamps([frame.stamp for frame in series.frames], experiment.interval_s)
         captures = {}
@@ -172,6 +193,7 @@ class ResultsBuilder:
             resown_cells=set(series.dish_tracker.resown),
             sizes_at=partial(read_sizes, self.store),
             card=self._card,
+            lessons=lessons,
             recording=folder.recording,
             dated=folder.dated,
             final=final,

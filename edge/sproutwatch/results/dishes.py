@@ -11,6 +11,7 @@ from sproutwatch.experiment import Experiment
 from sproutwatch.flags import DishFlag, SeedFlag
 from sproutwatch.results.corrections import Matched
 from sproutwatch.results.grid import Grid
+from sproutwatch.results.lessons import AppliedLesson, Taught, species_key, with_lesson
 from sproutwatch.results.model import Capture, DishResult, SeedResult
 from sproutwatch.results.schedule import DishCounts
 from sproutwatch.results.seed_positions import SeedLocator
@@ -18,6 +19,7 @@ from sproutwatch.results.seeds import DishEvidence, derive_seed, model_call
 from sproutwatch.results.vigour import RELIABLE_RADICLE_PX, SeedMeasurer
 from sproutwatch.store.sizes import SeedSize
 from sproutwatch.tracking.dish_track import DishTrack
+from sproutwatch.tracking.seed_track import Observations
 from sproutwatch.util.times import HOUR_S, iso_utc
 from sproutwatch.vision.card import ModelCard
 
@@ -69,6 +71,7 @@ class SeriesContext:
     resown_cells: set[str]
     sizes_at: Callable[[int, str | None], list[SeedSize] | None]
     card: ModelCard | None
+    lessons: Mapping[str, AppliedLesson]
     recording: bool
     dated: bool
     final: bool
@@ -90,7 +93,10 @@ class DishBuilder:
 
     def build(self, corrections: Matched) -> DishResult:
         evidence = self._evidence()
-        candidates = self._candidates(evidence, corrections)
+        lesson = self._series.lessons.get(species_key(self._design.species))
+        taught = list(map(lesson.teach if lesson else Taught, self.locator.observations))
+        found = self._candidates(evidence, [one.seen for one in taught], corrections)
+        candidates = list(map(with_lesson, found, taught))
         seeds = [seed for seed in candidates if not seed.rejected]
         counted = [seed for seed in seeds if not seed.excluded]
         # The wait for the first picture counts too: seeds may have germinated in it.
@@ -105,7 +111,7 @@ class DishBuilder:
             DishFlag.NO_BASELINE: not evidence.baseline or _too_many(left_censored, len(counted)),
             DishFlag.GAP: bool(gaps_h),
             DishFlag.SEED_COUNT_DIFFERS: countable and sown not in (None, len(seeds)),
-            DishFlag.CORRECTED: len(counted) < len(candidates)
+            DishFlag.CORRECTED: any(seed.rejected or seed.excluded for seed in found)
             or not seed_flags.isdisjoint({SeedFlag.CORRECTED, SeedFlag.ADDED}),
             DishFlag.CORRECTION_UNMATCHED: bool(corrections.unmatched),
             DishFlag.EXCLUDED: bool(self._design.excluded),
@@ -123,6 +129,7 @@ class DishBuilder:
             **dict(self._design),
             name=self._name,
             id=evidence.dish_id,
+            lesson=lesson.lesson.id if lesson and any(one.judged for one in taught) else "",
             image=self._series.captures[self._track.first_frame].frame.series if photo else "",
             seed_count=len(counted) if countable else None,
             germinated_count=sum(seed.germinated for seed in counted) if judged else None,
@@ -139,8 +146,10 @@ class DishBuilder:
         )
         return dish.model_copy(update={"indices": DishCounts(dish).indices})
 
-    def _candidates(self, evidence: DishEvidence, corrections: Matched) -> list[SeedResult]:
-        places, observations = self.locator.first_places, self.locator.observations
+    def _candidates(
+        self, evidence: DishEvidence, observations: list[Observations], corrections: Matched
+    ) -> list[SeedResult]:
+        places = self.locator.first_places
         calls = [model_call(seen, evidence) for seen in observations]
         at_first = sum(call.frame == self.locator.first_frame for call in calls)
         if evidence.baseline and _too_many(at_first, len(calls)):

@@ -38,7 +38,8 @@ class SeedResult(SeedSummary):
     """A seed with its observations, and the corrections that were matched to it.
 
     `onset_frame` is the first frame that shows a radicle, after corrections; `model_onset_frame` is
-    the model's own call. A `rejected` one is not a seed, says a person.
+    the model's own call. A `rejected` one is not a seed, says a person or else a lesson. A lesson
+    has judged one that is `taught`, and may have `doubted_as_seed` whatever a person says.
     """
 
     onset_frame: int | None
@@ -49,6 +50,12 @@ class SeedResult(SeedSummary):
     corrections: list[InstanceOf[Correction]]
     review_state: ReviewState
     rejected: bool
+    taught: bool = False
+    doubted_as_seed: bool = False
+
+    @property
+    def rejected_by_lesson(self) -> bool:
+        return self.rejected and not self.corrections
 
     @property
     def first_place(self) -> complex:

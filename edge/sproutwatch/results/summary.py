@@ -115,7 +115,7 @@ class DishSummary(DishDesign, _Part):
     """One dish, with its design. Its name is a label, which may change; its id does not.
 
     Counts are of the seeds found, less exclusions, or null for no count. Indices are in hours.
-    A dish has an `image` if it was counted in that one photo.
+    A dish has an `image` if it was counted in that one photo, and a `lesson` if one corrected it.
     """
 
     model_config = ConfigDict(alias_generator=lambda name: _DISH_JSON_NAMES.get(name, name))
@@ -123,6 +123,7 @@ class DishSummary(DishDesign, _Part):
     name: str
     id: str = ""
     image: str = ""
+    lesson: str = ""
     seed_count: int | None
     germinated_count: int | None
     time_zero: Literal["assumed", "confirmed"] | None
@@ -156,6 +157,31 @@ class DishSummary(DishDesign, _Part):
         if (self.seed_count or 0) != len(self.counted_seeds):
             raise ValueError("`seeds` is not the number of seeds listed")
         return self
+
+
+class LessonSummary(_Part):
+    """A lesson from review that corrected the model's calls, and `rejected` some finds as no seeds.
+
+    Of its `verdicts`, the model got `wrong_before` wrong, and held-out fits `wrong_after`.
+    """
+
+    id: str
+    species: str
+    learnt_in: str
+    verdicts: int
+    wrong_before: int
+    wrong_after: int
+    rejected: int
+
+    @property
+    def text(self) -> str:
+        of_species = f" on {self.species}" if self.species else ""
+        dropped = f" Finds that it left out as not seeds: {self.rejected}." if self.rejected else ""
+        return (
+            f"The model's calls{of_species} were corrected by {self.id}, learnt from "
+            f"{self.verdicts} verdicts in experiment {self.learnt_in}. Cross-validated on those, "
+            f"it took the wrong calls from {self.wrong_before} to {self.wrong_after}.{dropped}"
+        )
 
 
 class TreatmentMeans(_Part):
@@ -199,6 +225,7 @@ class Summary(_Part):
     statistics: SummaryStatistics | None
     set_length_mm: float = 2.0
     by_length: bool = False
+    lessons: list[LessonSummary] = []
 
     @property
     def criterion(self) -> str:
@@ -219,7 +246,10 @@ class Summary(_Part):
 
     @property
     def model(self) -> str:
-        return "+".join(self.models)
+        return "+".join([*self.models, *(lesson.id for lesson in self.lessons)])
+
+    def model_of(self, dish: DishSummary) -> str:
+        return "+".join(filter(None, [*self.models, dish.lesson]))
 
     @property
     def progress(self) -> tuple[int, int]:

@@ -10,6 +10,7 @@ _EDITS = {
     "undone corrections": "SELECT id FROM corrections WHERE undone",
     "an audit": "SELECT experiment, x, y FROM audit_seeds",
     "audit answers": "SELECT id, answer, onset_frame FROM audit_seeds WHERE answer IS NOT NULL",
+    "lessons": "SELECT position, species, experiment, undone FROM lessons",
     "other analysis runs": "SELECT DISTINCT run, model FROM frame_detections WHERE run > 1",
 }
 _DETAILS = "SELECT id, name, sown_at_s, radicle_mm, by_length, run FROM experiments"
@@ -46,6 +47,7 @@ def replace_frames(store: Store, frames: list[Frame]) -> None:
             store.execute("DELETE FROM experiments")
         store.execute("DELETE FROM frames")
         store.execute("DELETE FROM sizes")
+        store.execute("DELETE FROM lesson_shifts")
         for frame in frames:
             add_frame(store, frame)
 

@@ -92,6 +92,12 @@ CREATE TABLE summaries (
     experiment TEXT PRIMARY KEY, revision INTEGER NOT NULL, ended INTEGER NOT NULL,
     at_s REAL NOT NULL
 );
+CREATE TABLE lessons (
+    position INTEGER PRIMARY KEY, species TEXT NOT NULL, experiment TEXT NOT NULL,
+    since_frame INTEGER NOT NULL, undone INTEGER NOT NULL DEFAULT 0, lesson JSON TEXT NOT NULL
+);
+CREATE TABLE lesson_shifts (lesson TEXT NOT NULL, frame INTEGER NOT NULL, shifts BLOB NOT NULL);
+CREATE INDEX shifts_of_lessons ON lesson_shifts (lesson, frame);
 
 CREATE TABLE folder (
     rig TEXT, default_rig TEXT, recording INTEGER, demo INTEGER, dated INTEGER,

@@ -19,6 +19,7 @@ from sproutwatch.web.routes import (
     disk,
     downloads,
     experiments,
+    learning,
     live,
     pictures,
     review,
@@ -34,7 +35,7 @@ def make_app(site: Site, password: str | None = None) -> Flask:
     app = Flask(__name__)
     app.extensions["site"] = site
     install_guard(app, password)
-    for part in (live, review, audit, bench, experiments, disk, pictures, downloads):
+    for part in (live, review, learning, audit, bench, experiments, disk, pictures, downloads):
         app.register_blueprint(part.routes)
     app.add_url_rule("/", "page", lambda: app.send_static_file("index.html"))
     app.register_error_handler(HTTPException, _refusal)

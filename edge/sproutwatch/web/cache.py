@@ -12,6 +12,7 @@ from sproutwatch.results.builder import ResultsBuilder
 from sproutwatch.results.model import Results
 from sproutwatch.store.database import Store
 from sproutwatch.store.experiments import find_experiment, latest_experiment
+from sproutwatch.store.lessons import shifts_version
 from sproutwatch.store.sizes import count_sized_dishes
 from sproutwatch.store.state import Folder
 
@@ -45,7 +46,8 @@ class ResultsCache:
             # Set aside meanwhile, so that one that fails halfway is not used again.
             builder, followed.builder = self._builder(followed.builder, experiment), None
             followed.builder = builder.catch_up(experiment.last_frame)
-            made_from = experiment, builder.last_frame, count_sized_dishes(self._store)
+            measured = count_sized_dishes(self._store), shifts_version(self._store)
+            made_from = experiment, builder.last_frame, measured
             if followed.results is None or followed.made_from != made_from:
                 followed.results, followed.made_from = builder.results(experiment), made_from
             return followed.results

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from sproutwatch.errors import SproutwatchError
+from sproutwatch.learning.judging import with_lessons
 from sproutwatch.reports.summary import rewrite_outputs
 from sproutwatch.store.experiments import find_experiment
 from sproutwatch.store.state import Folder
@@ -36,7 +37,7 @@ def _follow_edits(site: Site, written: int, stopping: threading.Event) -> None:
         last_round = stopping.wait(_PAUSE_S)
         if (experiment := find_experiment(site.store)).revision != written:
             try:
-                rewrite_outputs(site.store, site.results(experiment.id))
+                rewrite_outputs(site.store, with_lessons(site.store, site.results(experiment.id)))
                 written = experiment.revision
             except (SproutwatchError, OSError) as error:  # a spreadsheet may hold a file open
                 log.warning("the files in %s are out of date: %s", site.store.folder, error)

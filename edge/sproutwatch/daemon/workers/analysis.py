@@ -5,6 +5,7 @@ and the messages, so after a crash each frame is announced as if nothing had hap
 """
 
 import logging
+import time
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from sproutwatch.daemon.context import Context
 from sproutwatch.daemon.workers.auto_start import open_if_sown
 from sproutwatch.daemon.workers.model_runner import ModelRunner
 from sproutwatch.experiment import Experiment
+from sproutwatch.learning.judging import apply_lessons
 from sproutwatch.mqtt.announce import announce_results, clear_dishes, dish_pictures
 from sproutwatch.results.builder import ResultsBuilder, load_results
 from sproutwatch.results.model import Results
@@ -23,6 +25,9 @@ from sproutwatch.store.state import Cursor
 
 log = logging.getLogger(__name__)
 
+# A lesson with many pictures to judge takes turns of this length with new frames.
+_LESSONS_TURN_S = 30
+
 
 class AnalysisWorker:
     """Analyses each saved frame, and announces its results and every edit."""
@@ -30,6 +35,7 @@ class AnalysisWorker:
     def __init__(self, context: Context, runner: ModelRunner) -> None:
         self._context, self._store, self._runner = context, context.store, runner
         self._builder: ResultsBuilder | None = None
+        self._lessons_behind = False
 
     def step(self) -> bool:
         """Do one piece of work. Returns False if there was none."""
@@ -43,6 +49,8 @@ class AnalysisWorker:
                 self._switch_to(following)
             elif frames := list_frames(self._store, cursor.frame + 1, limit=1):
                 self._process(frames[0], experiment, cursor)
+            elif experiment and self._lessons_behind:
+                self._announce_edit(experiment, cursor)
             else:
                 return False
         except BaseException:
@@ -75,8 +83,9 @@ class AnalysisWorker:
             Cursor.update(self._store, experiment=experiment.id, **start)
 
     def _announce_edit(self, experiment: Experiment, cursor: Cursor) -> None:
+        self._lessons_behind = False
         if experiment.holds(cursor.frame) and experiment.run == 1:
-            results = self._builder_of(experiment, cursor).results(experiment)
+            results = self._taught(self._builder_of(experiment, cursor), experiment)
         else:
             results = load_results(self._store, experiment)
         with self._store.transaction():
@@ -94,7 +103,7 @@ class AnalysisWorker:
         results = None
         if builder and experiment:
             builder.add(frame, seen)
-            results = builder.results(experiment) if experiment.holds(frame.id) else None
+            results = self._taught(builder, experiment) if experiment.holds(frame.id) else None
         pictures = self._pictures(results, frame, rgb) if results else {}
         with self._store.transaction():
             if not stored:
@@ -108,6 +117,13 @@ class AnalysisWorker:
             else:
                 open_if_sown(self._context, frame, seen.detections, experiment, builder)
             self._context.set_alerts("bench", bench_alerts(self._context, frame, results))
+
+    def _taught(self, builder: ResultsBuilder, experiment: Experiment) -> Results:
+        """The results, after the lessons in force have had a turn at what they have not judged."""
+        results, until_s = builder.results(experiment), time.monotonic() + _LESSONS_TURN_S
+        judged = apply_lessons(self._store, results, lambda: self._runner.load().opinion, until_s)
+        self._lessons_behind = judged and time.monotonic() > until_s
+        return builder.results(experiment) if judged else results
 
     def _pictures(self, results: Results, frame: Frame, rgb: np.ndarray | None) -> dict[str, bytes]:
         """The dishes' pictures. A frame analysed before is decoded again only if the latest."""

@@ -31,9 +31,9 @@ def _dishes(
 ) -> Iterator[tuple[DishCounts, list[Any]]]:
     """Each dish, with its cells under `_CONTEXT`."""
     for summary in summaries:
-        source = [summary.rig, summary.experiment_id, summary.run, summary.model]
-        source += [summary.criterion, summary.set_length_mm]
         for dish in summary.all_dishes:
+            source = [summary.rig, summary.experiment_id, summary.run, summary.model_of(dish)]
+            source += [summary.criterion, summary.set_length_mm]
             counted = DishCounts(dish, schedule)
             design = [*(getattr(dish, name) for name in LABELS), dish.seeds_found, dish.excluded]
             grid = [schedule.unit, counted.every, next(iter(counted.times), None), counted.until]

@@ -16,7 +16,7 @@ def _dishes(summaries: Sequence[Summary]) -> Iterator[tuple[DishSummary, list[An
     for summary in summaries:
         for dish in summary.all_dishes:
             design = [*(getattr(dish, name) for name in LABELS), dish.excluded]
-            yield dish, [*design, summary.experiment_id, summary.run, summary.model]
+            yield dish, [*design, summary.experiment_id, summary.run, summary.model_of(dish)]
 
 
 def photo_seeds_sheet(summaries: Sequence[Summary]) -> Sheet:

@@ -52,7 +52,7 @@ def _result(results: Results, sample: list[Drawn]) -> dict[str, Any]:
         "unsure": sum(row.outcome == "unsure" for row in rows),
         "not_found": sum(row.outcome == "not_found" for row in rows),
         "reviewed_before": sum(row.reviewed_before for row in rows),
-        "models": results.models,
+        "models": [*results.models, *(lesson.id for lesson in results.lessons)],
     }
 
 

@@ -1,6 +1,7 @@
 // Review: the least certain seed first, and one tap or key for each verdict.
 
 import { dishPicture, marksLegend } from "./dish.js";
+import { learningCard } from "./learning.js";
 import { firstAndLast, preload, strip } from "./strip.js";
 import {
   act,
@@ -42,6 +43,8 @@ class Review {
     const coming = left.filter((seed) => !this.skipped.has(keyOf(seed)));
     place ??= coming[0] && placeOf(coming[0]);
     const seed = place && (await get(`${this.api}/seed`, place));
+    this.place = seed && placeOf(seed);
+    this.learning ??= learningCard(this.api, () => this.open(this.place));
     const listed = seed && seeds.find((other) => keyOf(other) === keyOf(seed));
     show(
       this.root,
@@ -52,6 +55,7 @@ class Review {
         seed ? this.judging(seed, listed) : this.finished(queue),
         this.beside(results, seed),
       ),
+      this.learning,
     );
     const next = coming.find((other) => other !== listed);
     if (next)
@@ -108,6 +112,10 @@ class Review {
   judging(seed, listed) {
     const { call } = seed;
     const onset = call?.onset_frame ?? null;
+    const reject = () => this.judge(seed, "not_a_seed", null, "not a seed");
+    // To accept a lesson's "not a seed" is to say the same.
+    const byLesson = call?.rejected && !call.corrections.length;
+    const accept = byLesson ? reject : () => this.judge(seed, "accept", onset, "accepted");
     const skip = () => {
       this.skipped.add(keyOf(seed));
       return this.open();
@@ -127,11 +135,7 @@ class Review {
       h(
         "div",
         { class: "buttons" },
-        call &&
-          button("Accept", () => this.judge(seed, "accept", onset, "accepted"), {
-            key: "a",
-            class: "primary",
-          }),
+        call && button("Accept", accept, { key: "a", class: "primary" }),
         button("Never", () => this.judge(seed, "never", null, "not germinated"), {
           key: "n",
           title: "Not germinated in any frame so far",
@@ -141,11 +145,7 @@ class Review {
             key: "x",
             disabled: Boolean(call.excluded),
           }),
-        call &&
-          button("Not a seed", () => this.judge(seed, "not_a_seed", null, "not a seed"), {
-            key: "d",
-            disabled: call.rejected,
-          }),
+        call && button("Not a seed", reject, { key: "d", disabled: call.rejected && !byLesson }),
         button(call ? "Skip" : "Cancel", skip, { key: "s" }),
       ),
       call?.corrections.length > 0 &&
@@ -205,7 +205,7 @@ function describe({ dish, call, strip: { frames } }) {
     );
   }
   const said = call.rejected
-    ? "Not a seed: it is in no count or table"
+    ? `Not a seed${call.corrections.length ? "" : ", says a lesson"}: it is in no count or table`
     : call.germinated_h == null
       ? `Not germinated by ${hours(call.last_ungerminated_h)}`
       : call.last_ungerminated_h == null
@@ -214,6 +214,7 @@ function describe({ dish, call, strip: { frames } }) {
   const modelHours = frames.find((item) => item.frame === call.model_onset_frame)?.hours;
   const model =
     call.confidence != null &&
+    !call.rejected &&
     `Model: ${modelHours == null ? "not germinated" : hours(modelHours)}, confidence ${number(call.confidence, 2)}.`;
   const notes = [
     ...Object.values(call.notes),
