@@ -2,9 +2,15 @@ PYTHON ?= python3
 BIN := .venv/bin
 BIOME := npx --yes @biomejs/biome@2.6.12
 COG := $(BIN)/python -m cogapp -P --verbosity=1
+TRAIN := $(BIN)/sproutwatch-train
+MODELS := edge/sproutwatch/models
+WEIGHTS := trainer/sproutwatch_trainer/weights
+DATA ?= ../shared/data
+DRY_SEEDS := alfalfa beans-1 beans-2 beans-3 camelina proso-millet
+LAST ?= runs/last
 ON_SCENES := --no-hold-out --no-warp --dropout 0
 
-.PHONY: install demo test lint docs model measuring-model bench
+.PHONY: install demo test lint docs model last-stage measuring-model bench
 
 install: .venv/.with-edge
 
@@ -26,32 +32,48 @@ docs: .venv/.with-dev
 	$(BIN)/python docs/schemas/generate.py
 	$(COG) -r docs/*.md
 
+# It begins with release 0.1.0's weights, which that commit's own `make model` made.
 model: .venv/.with-dev
-	$(BIN)/sproutwatch-train synth runs/scenes --count 44000
-	$(BIN)/sproutwatch-train fit runs/scenes --out runs/first $(ON_SCENES) \
-		--detector-steps 11000 --look-steps 36000
-	$(BIN)/sproutwatch-train fit runs/scenes --out runs/germination $(ON_SCENES) \
-		--from runs/first/best.pt --learning-rate 2e-3 --seed 1 \
-		--head-steps 0 --detector-steps 35500 --look-steps 0
-	$(BIN)/sproutwatch-train export runs/germination --name germination --box-pad 3 \
-		--out edge/sproutwatch/models/germination.onnx \
-		--weights trainer/sproutwatch_trainer/weights/germination.pt
+	$(TRAIN) synth runs/labs --count 24000 --seed 1 $(DRY_SEEDS:%=--real-seeds $(DATA)/dry-seeds/%.jpg)
+	$(TRAIN) synth runs/rig --count 9000 --seed 2
+	git show a430468:$(WEIGHTS)/germination.pt > runs/first.pt
+	$(TRAIN) fit runs/labs runs/rig --out runs/detector $(ON_SCENES) --from runs/first.pt \
+		--learning-rate 2e-3 --head-steps 0 --detector-steps 11000 --look-steps 0
+	$(TRAIN) fit runs/labs runs/rig --out runs/germination $(ON_SCENES) --from runs/detector/best.pt \
+		--learning-rate 1.5e-3 --head-steps 0 --detector-steps 0 --look-steps 9000
+	$(TRAIN) export runs/germination --name germination --box-pad 3 --no-second-opinion \
+		--out runs/detector.onnx
+	$(TRAIN) fit-opinion runs/labs runs/rig --out runs/opinion
+	$(MAKE) last-stage
+	cp runs/last/opinion.onnx $(MODELS)/opinion.onnx
+	$(TRAIN) export runs/germination --name germination --box-pad 3 --second-opinion \
+		--out $(MODELS)/germination.onnx --weights $(WEIGHTS)/germination.pt
+
+# The only stage that sees photos of germinated seeds. It is short, so that it can be repeated with
+# each lab left out: make last-stage LAST=runs/no-chili WITHOUT="--without 'chili-*'"
+last-stage: .venv/.with-dev
+	$(TRAIN) synth $(LAST)/scenes --count 1200 --seed 3 --photos $(DATA)/stills $(WITHOUT)
+	$(TRAIN) synth $(LAST)/rig --count 400 --seed 4
+	$(TRAIN) fit-opinion $(LAST)/scenes $(LAST)/rig --out $(LAST) --from runs/opinion \
+		--photos $(DATA)/stills $(WITHOUT) --model runs/detector.onnx \
+		--steps 200 --learning-rate 4e-5 --seed 1
+	$(TRAIN) export-opinion $(LAST) --out $(LAST)/opinion.onnx
 
 measuring-model: .venv/.with-dev
-	$(BIN)/sproutwatch-train synth runs/scenes --count 44000
-	$(BIN)/sproutwatch-train fit runs/scenes --out runs/bodies $(ON_SCENES) \
+	$(TRAIN) synth runs/scenes --count 44000
+	$(TRAIN) fit runs/scenes --out runs/bodies $(ON_SCENES) \
 		--backbone edge --learning-rate 2e-3 --detector-steps 3500 --look-steps 0
-	$(BIN)/sproutwatch-train synth runs/masks-scenes --masks --heaps 0.6 --count 14000
-	$(BIN)/sproutwatch-train fit runs/masks-scenes --out runs/masks $(ON_SCENES) \
+	$(TRAIN) synth runs/masks-scenes --masks --heaps 0.6 --count 14000
+	$(TRAIN) fit runs/masks-scenes --out runs/masks $(ON_SCENES) \
 		--from runs/bodies/best.pt --learning-rate 2.5e-3 --head-steps 100 --detector-steps 5400
-	$(BIN)/sproutwatch-train synth runs/masks-overlaps --ratio 0.22 --heaps 0.3 --count 6000 --seed 1
-	$(BIN)/sproutwatch-train synth runs/masks-heaps --heaps 0.8 --count 4000 --seed 2
-	$(BIN)/sproutwatch-train fit runs/masks-overlaps runs/masks-heaps --out runs/masks-final \
+	$(TRAIN) synth runs/masks-overlaps --ratio 0.22 --heaps 0.3 --count 6000 --seed 1
+	$(TRAIN) synth runs/masks-heaps --heaps 0.8 --count 4000 --seed 2
+	$(TRAIN) fit runs/masks-overlaps runs/masks-heaps --out runs/masks-final \
 		--from runs/masks/best.pt --learning-rate 1.5e-3 \
 		--head-steps 0 --detector-steps 2800 --no-hold-out --dropout 0
-	$(BIN)/sproutwatch-train export runs/masks-final --name measuring \
-		--out edge/sproutwatch/models/measuring.onnx \
-		--weights trainer/sproutwatch_trainer/weights/measuring.pt
+	$(TRAIN) export runs/masks-final --name measuring \
+		--out $(MODELS)/measuring.onnx \
+		--weights $(WEIGHTS)/measuring.pt
 
 bench: .venv/.with-dev
 	$(BIN)/python -m benchmarks.accuracy

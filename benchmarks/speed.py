@@ -1,6 +1,6 @@
 """Speed beside the peers, of a whole cycle, and of the commands. ONNX Runtime, 2 threads, medians.
 
-make bench, or: PYTHONPATH=.venv/peers python -m benchmarks.speed [detector] [cycle] [commands]
+make bench, or: PYTHONPATH=.venv/peers python -m benchmarks.speed [PART...]
 """
 
 import argparse
@@ -11,9 +11,11 @@ import sys
 import tempfile
 import time
 import warnings
+from functools import partial
 from pathlib import Path
 from statistics import median
 
+import cv2
 import numpy as np
 
 from sproutwatch.config import parse_config
@@ -23,12 +25,17 @@ from sproutwatch.daemon.workers.analysis import AnalysisWorker
 from sproutwatch.daemon.workers.model_runner import ModelRunner
 from sproutwatch.experiment import Layout
 from sproutwatch.rig.ingest import save_frame
+from sproutwatch.scenes.species import random_species
 from sproutwatch.scenes.timelapse import Dish, Rig, Stay
 from sproutwatch.util.images import encode_jpeg
 from sproutwatch.vision.deduplicate import deduplicate
 from sproutwatch.vision.dishes import crop_dish, find_dishes
+from sproutwatch.vision.finder import find_as_it_is
+from sproutwatch.vision.frame import detect_frame
 from sproutwatch.vision.model import Model
 from sproutwatch.vision.runtime import open_session
+from sproutwatch.vision.tiles import resized
+from support.sown_photos import sow
 
 THREADS = 2
 
@@ -76,15 +83,23 @@ def peers(scratch):
     }
 
 
+def _with_opinion(rgb, model):
+    return find_as_it_is(rgb, model).deduplicated(model.card.min_score).seeds
+
+
+def _alone(rgb, model):
+    return deduplicate(model.detect(rgb), model.card.min_score)
+
+
 def detector(model, scratch):
     calls = {}
     for seeds in (10, 50):
         rgb = Dish(np.random.default_rng(4), seeds).picture(30)
-        found = len(deduplicate(model.detect(rgb), model.card.min_score))
-        calls[f"Sproutwatch, {found} seeds"] = lambda rgb=rgb: deduplicate(model.detect(rgb), 0.5)
+        for name, find in (("", _with_opinion), (", no opinion", _alone)):
+            calls[f"Sproutwatch, {len(find(rgb, model))} seeds{name}"] = partial(find, rgb, model)
     times_ms = medians_ms(calls | peers(scratch), rounds=15)
     for name, time_ms in times_ms.items():
-        print(f"{name:30}{time_ms:7.1f} ms {time_ms / next(iter(times_ms.values())):6.2f}×")
+        print(f"{name:36}{time_ms:7.1f} ms {time_ms / next(iter(times_ms.values())):6.2f}×")
 
 
 def cycle(model, scratch):
@@ -108,7 +123,9 @@ def cycle(model, scratch):
     crops = [
         crop_dish(rgb, outline, Layout()).rgb for outline in find_dishes(rgb, Layout()).values()
     ]
-    [inference_ms] = medians_ms({"": lambda: list(map(model.detect, crops))}, rounds=3).values()
+    [inference_ms] = medians_ms(
+        {"": lambda: [_with_opinion(crop, model) for crop in crops]}, rounds=3
+    ).values()
     cycle_ms = median(cycles_ms[1:])
     print(f"a 12-dish cycle: {cycle_ms:.0f} ms, {cycle_ms / inference_ms:.2f}× its inference time")
     _time("--help", 7, "--help")
@@ -153,8 +170,30 @@ def commands(model, scratch):
         )
 
 
+def limits(model, scratch):
+    """`count` on a phone's photos of 100 seeds, and a full rig's frame on one core."""
+    places_xy = np.mgrid[:10, :10].reshape(2, -1).T * 200.0 + (1100, 600)
+    rgb = sow((4000, 3000), places_xy, 80, np.arange(100) % 3 * 0.5, dishes=[(2000, 1500, 1480)])
+    for zoom in (1, 2):
+        photo = scratch / f"{12 * zoom**2} MP.jpg"
+        photo.write_bytes(encode_jpeg(resized(rgb, zoom)))
+        command = ["count", photo, "--out", scratch / photo.stem, "--model", model.path]
+        # GNU time's own peak is small, whereas a child of this process would inherit ours.
+        timed = ["/usr/bin/time", "--format", "%e s, %M kB", sys.executable, "-m", "sproutwatch"]
+        done = subprocess.run([*timed, *command], check=True, capture_output=True, text=True)
+        print(f"count: {done.stdout.splitlines()[1].strip()}: {done.stderr.splitlines()[-1]}")
+    rig, one_core = Rig(5), Model(model.path, threads=1)
+    rng = np.random.default_rng(0)
+    rig.stays = [Stay(Dish(rng, 50, random_species(rng, 30)), cell) for cell in rig.centres_xy]
+    cv2.setNumThreads(1)
+    for hour in (0, 24, 48):
+        rgb, started_s = rig.frame(hour), time.process_time()
+        seeds = sum(len(dish.seeds) for dish in detect_frame(rgb, one_core, Layout()).dishes)
+        print(f"12 dishes at {hour} h, {seeds} seeds: {time.process_time() - started_s:.1f} s")
+
+
 def main():
-    parts = {"detector": detector, "cycle": cycle, "commands": commands}
+    parts = {"detector": detector, "cycle": cycle, "commands": commands, "limits": limits}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--model", type=Path)

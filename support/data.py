@@ -13,3 +13,7 @@ MASKS, CUTOUTS = SHARED / "data" / "masks", SHARED / "data" / "cutouts"
 needs_real_photos = pytest.mark.skipif(
     not (MASKS.is_dir() and CUTOUTS.is_dir()), reason="the real photos are not in ../shared/data"
 )
+STILLS = SHARED / "data" / "stills"
+needs_stills = pytest.mark.skipif(
+    not STILLS.is_dir(), reason="the other labs' photos are not in ../shared/data"
+)

@@ -44,20 +44,15 @@ def test_millet_has_seven_germinated_and_a_flagged_gap(tmp_path):
         assert nearest(seeds, *place)["germinated"] == "0"
 
 
-@pytest.mark.parametrize("species", ["maize", "millet"])
-def test_map50_is_at_least_92(species):
+@pytest.mark.parametrize(("species", "least"), [("maize", 0.98), ("millet", 0.975)])
+def test_map50_holds(species, least):
     pytest.importorskip("torch")
-    from sproutwatch.util.images import read_rgb
     from sproutwatch.vision.model import Model
     from sproutwatch_trainer.datasets.loading import load_samples
-    from sproutwatch_trainer.evaluation.metrics import mean_average_precision
+    from sproutwatch_trainer.evaluation.metrics import detect_all, mean_average_precision
 
-    model = Model()
     samples = load_samples([GERMINATION / species])
-    assert (
-        mean_average_precision([(model.detect(read_rgb(s.image)), s.labels) for s in samples])
-        >= 0.92
-    )
+    assert mean_average_precision(detect_all(Model(), samples)) >= least
 
 
 def test_a_grid_of_real_dishes_with_empty_cells_and_bumps(tmp_path):

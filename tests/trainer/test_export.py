@@ -23,7 +23,7 @@ def eval_set(scenes):
 @pytest.fixture(scope="module")
 def exported(tmp_path_factory, eval_set):
     path = tmp_path_factory.mktemp("export") / "model.onnx"
-    export.export_fp32(SHIPPED_WEIGHTS, path, "test", eval_set, check_px=192)
+    export.export_fp32(SHIPPED_WEIGHTS, path, "test", eval_set, check_px=192, second_opinion=False)
     return path
 
 

@@ -16,7 +16,7 @@ from sproutwatch.vision.model import Model, TooManySeedsError
 from sproutwatch.vision.tiles import tiles
 
 # A seed's girth is the side of a square of its box's area. These are in the model's pixels.
-BEST_GIRTH_PX = 42.0
+BEST_GIRTH_PX = 32.0
 USUAL_GIRTHS_PX = (14.0, 90.0)
 # Wide enough that the second look sees all that it traces of a root.
 _TILE_MARGIN_PX = 104

@@ -22,7 +22,7 @@ _SHAPES: tuple[Shape, ...] = ("round", "square")
 # A coin or a large seed is round too. A dish is at least this many seeds' girths in radius.
 _MIN_RADIUS_GIRTHS = 2.5
 # Rims that hold less than this share of the seeds are not what they were sown in.
-_MIN_SHARE_IN_DISHES = 0.6
+_MIN_SHARE_IN_DISHES, _MIN_SHARE_IN_SQUARES = 0.4, 0.97
 # Fewer seeds than this beside the dishes have been spilt. More are a dish whose rim was not found.
 _MIN_SEEDS_OUTSIDE, _SURE_OUTSIDE_SCORE = 3, 0.95
 
@@ -74,14 +74,25 @@ def _dishes_round(rgb: np.ndarray, finds: Finds) -> tuple[Shape, list[Rim]]:
             if not rims or rims[0].radius_px < min_radius_px:
                 continue
             share = _in_any(rims, shape, finds).mean()
-            if share >= _MIN_SHARE_IN_DISHES and merit * share > best_merit:
+            if merit * share > best_merit and _are_dishes(rims, shape, finds):
                 best_merit, best = merit * share, (shape, rims)
         largest_px *= _RADIUS_STEP
     return best
 
 
-def _in_any(rims: list[Rim], shape: Shape, finds: Finds) -> np.ndarray:
-    return np.any([rim.holds(finds.centres_xy, shape) for rim in rims], axis=0)
+def _are_dishes(rims: list[Rim], shape: Shape, finds: Finds) -> bool:
+    """Whether the seeds were sown in these rims. A square also fits three sides of any sheet."""
+    inside = _in_any(rims, shape, finds)
+    if shape == "round":
+        return bool(inside.mean() >= _MIN_SHARE_IN_DISHES)
+    # No seed can lie across a wall.
+    wall_share = float(np.median(finds.seeds.girths_px)) / finds.zoom / 2 / rims[0].radius_px
+    on_a_wall = inside & ~_in_any(rims, shape, finds, 1 - wall_share)
+    return len(rims) > 1 and inside.mean() >= _MIN_SHARE_IN_SQUARES and not on_a_wall.any()
+
+
+def _in_any(rims: list[Rim], shape: Shape, finds: Finds, share: float = 1) -> np.ndarray:
+    return np.any([rim.holds(finds.centres_xy, shape, share) for rim in rims], axis=0)
 
 
 def _rim_round(finds: Finds) -> Rim:

@@ -11,7 +11,7 @@ from sproutwatch_trainer.cli.models import evaluate, export
 from sproutwatch_trainer.cli.opinion import export_opinion, fit_opinion
 from sproutwatch_trainer.cli.training import fit, paper, search
 
-_EXTRA = ("onnx", "optuna", "pycocotools", "supervision", "timm", "torch", "torchvision")
+_EXTRA = ("onnx", "optuna", "pycocotools", "timm", "torch", "torchvision")
 
 app = typer.Typer(
     help="Train, score and export models for Sproutwatch.",

@@ -17,9 +17,6 @@ from xml.etree import ElementTree
 import numpy as np
 import yaml
 from pycocotools.coco import COCO
-from supervision import xywh_to_xyxy
-from supervision.dataset.formats.pascal_voc import detections_from_xml_obj
-from supervision.dataset.formats.yolo import yolo_annotations_to_detections
 
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.util.images import PICTURE_SUFFIXES, read_rgb
@@ -36,6 +33,7 @@ from sproutwatch_trainer.datasets.sample import Sample
 
 # What the libraries raise on a malformed file; an XML ParseError is a SyntaxError.
 MALFORMED = (ValueError, LookupError, TypeError, SyntaxError, AssertionError, yaml.YAMLError)
+_VOC_EDGES = ("xmin", "ymin", "xmax", "ymax")
 _YOLO_CLASS_FILES = ("data.yaml", "obj.names", "classes.txt")
 _YOLO_LISTS = {"train", "val", "valid", "validation", "test", "default", "classes"}
 
@@ -135,20 +133,19 @@ class LabelledFolder:
         root = ElementTree.parse(path).getroot()
         if root.tag != "annotation":
             raise SproutwatchError("not a PASCAL VOC file")
-        found, names = detections_from_xml_obj(root, [], (1, 1))
-        # The library takes VOC to count pixels from 1. Here every format counts from 0.
-        xyxy = found.xyxy + np.array([1, 1, 0, 0])
-        germinated = [is_germinated(names[index]) for index in np.asarray(found.class_id)]
+        seeds = root.findall("object")
+        xyxy = [[float(_stated(seed, f"bndbox/{edge}")) for edge in _VOC_EDGES] for seed in seeds]
+        germinated = [is_germinated(_stated(seed, "name")) for seed in seeds]
         size_wh = [float(root.findtext(f"size/{side}") or 0) for side in ("width", "height")]
         labels = Detections.from_labels(xyxy, germinated, xyxy)
         return self._sample(self._picture(path, PurePosixPath(path)), labels, size_wh)
 
     def _read_yolo(self, path: Path, names: dict[int, str]) -> Sample:
-        lines = [line for line in path.read_text("utf-8-sig").splitlines() if line.strip()]
-        found = yolo_annotations_to_detections(lines, (1, 1), with_masks=False)
-        classes = [names.get(index, f"number {index}") for index in np.asarray(found.class_id)]
+        lines = [line.split() for line in path.read_text("utf-8-sig").splitlines() if line.strip()]
+        classes = [names.get(int(line[0]), f"number {line[0]}") for line in lines]
         picture = self._picture(path, PurePosixPath(path))
-        xyxy = found.xyxy * np.tile(read_rgb(picture).shape[1::-1], 2)
+        shares = np.reshape([_yolo_box(np.array(line[1:], float)) for line in lines], (-1, 4))
+        xyxy = shares * np.tile(read_rgb(picture).shape[1::-1], 2)
         labels = Detections.from_labels(xyxy, [is_germinated(name) for name in classes], xyxy)
         return self._sample(picture, labels, (None, None))
 
@@ -237,7 +234,23 @@ def _yolo_classes(path: Path) -> dict[int, str]:
 
 
 def _xyxy(xywh: list[list[float]]) -> np.ndarray:
-    return xywh_to_xyxy(np.array(xywh, float).reshape(len(xywh), 4))
+    corners_xy, sizes_wh = np.hsplit(np.array(xywh, float).reshape(len(xywh), 4), 2)
+    return np.c_[corners_xy, corners_xy + sizes_wh]
+
+
+def _stated(element: ElementTree.Element, path: str) -> str:
+    if (text := element.findtext(path)) is None:
+        raise KeyError(path)
+    return text
+
+
+def _yolo_box(numbers: np.ndarray) -> np.ndarray:
+    """A line gives a box's centre and size, or the points of a polygon."""
+    points_xy = numbers.reshape(-1, 2)
+    if len(points_xy) > 2:
+        return np.r_[points_xy.min(axis=0), points_xy.max(axis=0)]
+    centre_xy, size_wh = points_xy
+    return np.r_[centre_xy - size_wh / 2, centre_xy + size_wh / 2]
 
 
 def _coco_class(coco: COCO, row: dict[str, Any]) -> float:

@@ -16,7 +16,9 @@ from sproutwatch_trainer.progress import tracked
 _SEED_LENGTHS_PX = (56, 25, 110)
 # In seed lengths: a find this near to a mark is that seed, and one this far from all is none.
 _SAME_SEED, _NO_SEED = 0.25, 0.6
-_BARE_PLACES_A_PHOTO, _SCENES_SEARCHED = 25, 1500
+_BARE_PLACES_A_PHOTO, _SCENES_SEARCHED = 10, 800
+# At each scale, those that the detector is surest of. The rest are all alike: bare ground.
+_FALSE_FINDS_A_SCALE = (60, 15, 15)
 
 
 def real_finds(photos: list[MarkedPhoto], scenes: list[Sample], model: Model) -> list[list[Find]]:
@@ -29,8 +31,9 @@ def real_finds(photos: list[MarkedPhoto], scenes: list[Sample], model: Model) ->
 
 
 def _places(photo: MarkedPhoto, model: Model, length_px: float) -> tuple[np.ndarray, np.ndarray]:
-    """The centre and diagonal, in the photo, of each find at the scale of seeds this long."""
+    """The centre and diagonal, in the photo, of each find at this scale, best first."""
     finds = scan(photo.rgb, model, length_px / photo.seed_length_px)
+    finds = finds[np.argsort(-finds.seeds.scores)]
     return finds.centres_xy, finds.diagonals_px
 
 
@@ -52,9 +55,13 @@ def _seeds(photo: MarkedPhoto, model: Model) -> list[Find]:
 def _false_in_photo(photo: MarkedPhoto, model: Model) -> list[Find]:
     rng = np.random.default_rng(0)
     bare_xy = rng.uniform(0, photo.rgb.shape[1::-1], (_BARE_PLACES_A_PHOTO, 2))
-    places = [(bare_xy, photo.seed_length_px * rng.uniform(0.5, 2, len(bare_xy)))]
-    places += [_places(photo, model, length_px) for length_px in _SEED_LENGTHS_PX]
-    centres_xy, diagonals_px = map(np.concatenate, zip(*places, strict=True))
+    finds = _off_seeds(photo, bare_xy, photo.seed_length_px * rng.uniform(0.5, 2, len(bare_xy)))
+    for length_px, most in zip(_SEED_LENGTHS_PX, _FALSE_FINDS_A_SCALE, strict=True):
+        finds += _off_seeds(photo, *_places(photo, model, length_px))[:most]
+    return finds
+
+
+def _off_seeds(photo: MarkedPhoto, centres_xy: np.ndarray, diagonals_px: np.ndarray) -> list[Find]:
     false = (photo.away_px(centres_xy) > _NO_SEED * photo.seed_length_px).all(axis=1)
     boxes = zip(centres_xy[false], diagonals_px[false], strict=True)
     return [Find(photo.rgb, *box, 0) for box in boxes]

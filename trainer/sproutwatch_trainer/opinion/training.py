@@ -31,7 +31,7 @@ class OpinionRecipe:
     steps: int
     learning_rate: float
     batch_size: int = 32
-    real_share: float = 0.35
+    real_share: float = 0.5
     seed: int = 0
 
 

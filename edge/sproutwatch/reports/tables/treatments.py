@@ -14,9 +14,10 @@ _CONTEXT = ("time_unit", "count_every", "until", "time_zero", "status", "flags")
 def _with_context(study: Study, header: list[str], rows: list[list[Any]]) -> Sheet:
     statistics, schedule = study.required_statistics(), study.schedule
     codes = list(dict.fromkeys(caveat.code for caveat in statistics.caveats))
+    time_zero = "assumed" if DishFlag.TIME_ZERO_ASSUMED in codes else "confirmed"
     context = [
         *(schedule.unit, *map(schedule.in_unit, (statistics.every_h, statistics.until_h))),
-        "assumed" if DishFlag.TIME_ZERO_ASSUMED in codes else "confirmed",
+        None if study.of_photos else time_zero,
         *("so far" if study.running else "final", codes),
     ]
     return [*header, *_CONTEXT], [[*row, *context] for row in rows]
