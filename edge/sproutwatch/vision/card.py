@@ -35,10 +35,11 @@ class Weighing(BaseModel):
 class OpinionWeights(BaseModel):
     """In a time-lapse, a seed with a `sure_score` and a class beyond `sure_logit` is not asked."""
 
-    seed: Weighing = Weighing(detector=0.5, opinion=1)
-    germinated: Weighing = Weighing(detector=0.6, opinion=0.6)
+    seed: Weighing = Weighing(detector=1, opinion=0.7, bias=-1)
+    # Training gives faint radicles less weight, so both networks lean to "ungerminated".
+    germinated: Weighing = Weighing(detector=0.6, opinion=0.7, bias=0.5)
     sure_score: float = 0.9
-    sure_logit: float = 3.5
+    sure_logit: float = 2.5
 
 
 class ModelCard(BaseModel):
