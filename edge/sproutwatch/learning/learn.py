@@ -9,7 +9,8 @@ from sproutwatch.experiment import Experiment
 from sproutwatch.learning.judging import OpinionSource, judge_pictures, silent
 from sproutwatch.learning.keeping import keep_lesson
 from sproutwatch.learning.looks import Progress
-from sproutwatch.learning.trial import Score, cross_validate, gather
+from sproutwatch.learning.material import gather
+from sproutwatch.learning.trial import Score, cross_validate
 from sproutwatch.learning.verdicts import reviewed_finds
 from sproutwatch.results.builder import ResultsBuilder
 from sproutwatch.results.lessons import describe_species, dishes_of, lessons_in_force, species_key
@@ -70,7 +71,7 @@ def _learn(
     if len(reviewed) < MIN_VERDICTS:
         said.append(f"Learning needs verdicts on {MIN_VERDICTS} finds, and has {len(reviewed)}.")
         return Outcome(species, None, [*said, unchanged])
-    material = gather(builder, results, species, reviewed, opinion(), progress)
+    material = gather(store, results, species, reviewed, opinion(), progress)
     if gone := len(reviewed) - len(material.finds):
         said.append(f"The pictures of {gone} reviewed finds were pruned, moved or damaged.")
     if len(material.finds) < MIN_VERDICTS:

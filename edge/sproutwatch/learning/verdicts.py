@@ -1,6 +1,7 @@
 """What review has said of the seeds of one species, as labels for their pictures."""
 
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from sproutwatch.store.audits import read_audit
 from sproutwatch.store.database import Store
 from sproutwatch.tracking.seed_track import Observations
 
+_Item = TypeVar("_Item")
 # People differ by about this much on when a radicle first shows, so those pictures teach nothing.
 _AMBIGUOUS_H = 2.0
 # Later than this after its onset a seedling may have shed its coat, which looks ungerminated.
@@ -114,5 +116,9 @@ def _reviewed(results: Results, dish: DishResult, seed: SeedResult) -> Reviewed 
 
 
 def _a_few(rows: np.ndarray) -> list[int]:
-    places = np.linspace(0, len(rows) - 1, min(len(rows), _PICTURES_A_CLASS))
-    return rows[places.round().astype(int)].tolist()
+    return evenly(rows.tolist(), _PICTURES_A_CLASS)
+
+
+def evenly(items: list[_Item], most: int) -> list[_Item]:
+    """At most so many, evenly spaced from the first to the last."""
+    return [items[round(at)] for at in np.linspace(0, len(items) - 1, min(len(items), most))]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, PositiveFloat
 
 from sproutwatch.experiment import Experiment
 from sproutwatch.store.database import Store
@@ -21,14 +21,15 @@ class _Part(BaseModel):
 
 
 class Adjustment(_Part):
-    """A linear change to one log-odds, from those log-odds and the second opinion's features."""
+    """A change to one log-odds: bound to `max_logit`, plus a weighted sum of the features."""
 
     weights: list[float]
-    logit_weight: float
     bias: float
+    max_logit: PositiveFloat
 
     def shifts(self, features: np.ndarray, logits: np.ndarray) -> np.ndarray:
-        return features @ np.array(self.weights) + self.logit_weight * logits + self.bias
+        bounded = logits.clip(-self.max_logit, self.max_logit)
+        return bounded - logits + features @ np.array(self.weights) + self.bias
 
 
 class Lesson(_Part):
