@@ -49,5 +49,5 @@ def test_without_the_extra_it_prints_the_install_command():
 
 def test_every_command_is_documented():
     page = (Path(__file__).parents[2] / "docs/training.md").read_text()
-    names = [command.callback.__name__ for command in app.registered_commands]
+    names = [command.callback.__name__.replace("_", "-") for command in app.registered_commands]
     assert [name for name in names if f"sproutwatch-train {name}" not in page] == []

@@ -7,6 +7,7 @@ import typer
 
 from sproutwatch.cli.entry import run_app
 from sproutwatch_trainer.cli.data import check, label, synth
+from sproutwatch_trainer.cli.fine_tuning import fine_tune
 from sproutwatch_trainer.cli.models import evaluate, export
 from sproutwatch_trainer.cli.opinion import export_opinion, fit_opinion
 from sproutwatch_trainer.cli.training import fit, paper, search
@@ -21,6 +22,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for command in (
+    fine_tune,
     synth,
     label,
     check,

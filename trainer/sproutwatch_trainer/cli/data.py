@@ -75,10 +75,10 @@ def check(data: options.Data, dish_pattern: options.DishPattern = None) -> None:
 
 
 def label(
-    folder: Annotated[Path, typer.Argument(help="A rig's data folder, or what `analyze` wrote.")],
+    folder: options.Reviewed,
     out: Annotated[Path, typer.Option(help="A new folder for the training set.")],
-    experiment: Annotated[str | None, typer.Option(help="Id or name. [default: latest]")] = None,
-    per_dish: Annotated[int, typer.Option(min=1, help="Most pictures of one dish.")] = 24,
+    experiment: options.Experiment = None,
+    per_dish: options.PerDish = options.PER_DISH,
 ) -> None:
     """Turn a finished experiment and its corrections into a model-labelled COCO training set."""
     from sproutwatch.store.database import Store

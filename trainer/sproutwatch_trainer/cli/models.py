@@ -51,7 +51,7 @@ def evaluate(
 def export(
     checkpoint: Annotated[Path, typer.Argument(help="A checkpoint, or a run's folder.")],
     out: Annotated[Path, typer.Option(help="The ONNX file.")],
-    name: Annotated[str, typer.Option(help="What the rig calls the model.")] = "custom",
+    name: options.ModelName = "custom",
     data: Annotated[
         list[Path] | None,
         typer.Option(help="Labels to measure on. [default: the run's validation dishes]"),

@@ -38,4 +38,9 @@ Photos = Annotated[
 Without = Annotated[
     list[str] | None, Option(help="Leave out the photos with such names: 'rice-*'. Repeatable.")
 ]
+Reviewed = Annotated[Path, Argument(help="A rig's data folder, or one of `analyze` or `count`.")]
+Experiment = Annotated[str | None, Option(help="Id or name. [default: latest]")]
+PerDish = Annotated[int, Option(min=1, help="Most pictures of one dish.")]
+PER_DISH = 24
+ModelName = Annotated[str, Option(help="What the rig calls the model.")]
 Trials = Annotated[int, Option(min=1, help="Pairs of learning rate and dropout to try.")]
