@@ -68,6 +68,7 @@ class Experiment(RuleBasedStateMachine):
         dishes = {name: {"treatment": "water"} for name in ("A1", "A2", "B1", "B2")}
         sown_at_s = sown_before_h and START_S - 3600 * sown_before_h
         self.bench.post("/details", dishes=dishes, sown_at_s=sown_at_s)
+        self.correct(which=1, number=pictures, kind=Verdict.EXCLUDE, frame=0)
 
     @precondition(lambda self: self.running)
     @rule(late_h=st.sampled_from([0, 0, 0.002, 1.5]), dark=st.sampled_from([False] * 4 + [True]))
@@ -119,9 +120,11 @@ class Experiment(RuleBasedStateMachine):
         self.bench.publish()
 
     @precondition(lambda self: len(self.taken) > 3)
-    @rule(later_h=st.sampled_from([0, 6]), hidden=st.sampled_from([(), (0,), (2,)]))
-    def reanalyse(self, later_h, hidden):
+    @rule(later_h=st.sampled_from([0, 6]), misses=st.booleans())
+    def reanalyse(self, later_h, misses):
         """By a model that places seeds a little apart, may call them later, and may miss one."""
+        seeds = [one for dish in self.bench.results().dishes for one in dish.candidates]
+        hidden = [one.number - 1 for one in seeds if one.corrections and misses][:1]
 
         def change(dish):
             onsets_h = [hour and hour + later_h for hour in dish.onsets_h]
@@ -198,9 +201,8 @@ class Experiment(RuleBasedStateMachine):
             if said.kind is Verdict.EXCLUDE:
                 assert one.id not in {other.id for other in dish.counted_seeds}
             elif said.kind is Verdict.NOT_A_SEED:
-                assert (one.id in {other.id for other in dish.seeds}) == (
-                    said != one.corrections[-1]
-                )
+                is_seed = one.id in {other.id for other in dish.seeds}
+                assert is_seed == (one.corrections[-1].kind is not Verdict.NOT_A_SEED)
             elif said == [c for c in one.corrections if c.kind in CALLS][-1]:
                 later = (
                     said.onset_frame is None and (one.onset_frame or 0) > said.seen_through_frame
