@@ -117,3 +117,11 @@ def test_the_command_prints_the_figures(train, scenes, scenes_folder, tmp_path):
     figures = json.loads(train("evaluate", scenes_folder, "--out", tmp_path / "r.html", "--json"))
     assert figures["map50"] == metrics.mean_average_precision(metrics.detect_all(Model(), scenes))
     assert np.sum(figures["confusion"][:2]) == figures["boxes"] > 0
+
+
+def test_a_seed_of_unknown_class_is_neither_a_hit_nor_a_mistake(scenes):
+    scene = max(scenes, key=lambda one: len(one.labels))
+    unknown = replace(scene.labels, germinated_p=np.r_[np.nan, scene.labels.germinated_p[1:]])
+    both = [scene, replace(scene, labels=unknown)]
+    (found, truth), (fewer_found, fewer_true) = metrics.detect_all(Model(threads=1), both)
+    assert (len(fewer_found), len(fewer_true)) == (len(found) - 1, len(truth) - 1)

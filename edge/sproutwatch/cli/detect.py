@@ -46,16 +46,16 @@ def detect(
 
     found = list(on_all_cores(detect_one, range(len(images))))
     good = [entry for entry in found if isinstance(entry, dict)]
-    if as_json and good:
-        typer.echo(json.dumps(good))
-    for entry in [] if as_json else good:
-        labels = [detection["label"] for detection in entry["detections"]]
-        noun = "boxes" if raw else "seeds"
-        typer.echo(
-            f"{entry['image']}: {len(labels)} {noun}, {labels.count('germinated')} germinated"
-        )
+    if good:
+        typer.echo(json.dumps(good) if as_json else "\n".join(_describe(one, raw) for one in good))
     if problems := [entry for entry in found if isinstance(entry, str)]:
         raise SproutwatchError("; ".join(problems))
+
+
+def _describe(entry: dict[str, Any], raw: bool) -> str:
+    labels = [detection["label"] for detection in entry["detections"]]
+    noun = "boxes" if raw else "seeds"
+    return f"{entry['image']}: {len(labels)} {noun}, {labels.count('germinated')} germinated"
 
 
 def _detect(

@@ -22,6 +22,7 @@ MEASURE_TITLES = {
     "mean_germ_time_h": "Mean time",
     "restricted_mean_time_h": "Restricted mean time",
 }
+_PHOTO_MEASURE_TITLES = {"germ_percent": MEASURE_TITLES["germ_percent"]}
 
 
 def render_report(study: Study) -> str:
@@ -69,7 +70,7 @@ def _render(template: str, study: Study, **values: Any) -> str:
     environment.filters |= {"fixed": fixed, "figures": _figures, "p": p_value, "points": _points}
     environment.globals |= {
         "flag_texts": FLAG_TEXTS,
-        "measure_titles": MEASURE_TITLES,
+        "measure_titles": _PHOTO_MEASURE_TITLES if study.of_photos else MEASURE_TITLES,
         "box_colours": (GERMINATED_RGB, UNGERMINATED_RGB, EXCLUDED_RGB),
         "version": __version__,
         "study": study,

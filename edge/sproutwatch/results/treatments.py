@@ -54,7 +54,9 @@ def treatment_statistics(
         _onsets(summary, DishCounts(dish, schedule), group)
         for summary in summaries
         for dish in summary.all_dishes
-        if (group := group_name(dish, factors)) and not dish.excluded
+        if (group := group_name(dish, factors))
+        and not dish.excluded
+        and DishFlag.BEYOND_MODEL not in dish.flags
     ]
     if not onsets:
         return None

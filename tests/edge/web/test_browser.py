@@ -5,15 +5,21 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
+from sproutwatch.analysis.analyze import AnalysisOptions
+from sproutwatch.analysis.count import count_photos
 from sproutwatch.config import WebConfig
 from sproutwatch.store.state import Setup
+from sproutwatch.util.images import encode_jpeg
+from sproutwatch.vision.model import Model
 from sproutwatch.web.app import make_server
 from sproutwatch.web.listening import open_socket, page_address
+from sproutwatch.web.site import Site
 from support.broker import Subscriber, wait_for
 from support.browser import DESKTOP, PHONE, chromium
 from support.command import read_csv
 from support.page import with_page
 from support.rig import RigProcess
+from support.sown_photos import sow
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -203,3 +209,16 @@ def test_rejecting_a_seed_by_key_and_taking_that_back(visit, address):
     expect(page.locator("#call")).to_contain_text("Not a seed")
     tap(page, "Forget what was said")
     expect(page.locator("#call")).to_contain_text("Germinated between")
+
+
+def test_a_counted_photo_is_reviewed_without_a_word_of_time(visit, tmp_path):
+    photo = tmp_path / "plate.jpg"
+    photo.write_bytes(encode_jpeg(sow((400, 200), [(100, 100), (300, 100)], 40, [0, 0])))
+    store = count_photos({photo.name: photo}, tmp_path / "out", Model(), AnalysisOptions())
+    listener = open_socket(WebConfig(port=0), None)
+    threading.Thread(target=make_server(Site(store), listener, None).run, daemon=True).start()
+    page = visit(page_address(listener))
+    expect(page.locator("#call")).to_have_text("Not germinated")
+    expect(page.locator(".reviewing")).not_to_contain_text("0.0 h")
+    press(page, "g")
+    expect(page.locator(".reviewing")).to_contain_text("1 of 2")

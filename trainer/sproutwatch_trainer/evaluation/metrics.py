@@ -37,7 +37,14 @@ class Call:
 
 def detect_all(model: Model, samples: list[Sample]) -> list[Pair]:
     scored = tracked(samples, "scoring")
-    return [(find_as_it_is(read_rgb(one.image), model).seeds, one.labels) for one in scored]
+    return [_known(find_as_it_is(read_rgb(one.image), model).seeds, one.labels) for one in scored]
+
+
+def _known(found: Detections, truth: Detections) -> Pair:
+    """Without the seeds whose class is not known, and what was found on them."""
+    unknown = np.isnan(truth.germinated_p)
+    on_unknown = (box_iou(found.xyxy, truth.xyxy[unknown]) >= MATCH_IOU).any(axis=1)
+    return found[~on_unknown], truth[~unknown]
 
 
 def average_precisions(pairs: list[Pair]) -> dict[str, float | None]:

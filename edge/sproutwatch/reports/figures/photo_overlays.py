@@ -35,7 +35,7 @@ def annotate_photo(
     picture, bodies = plain.copy(), np.zeros(plain.shape[:2], np.uint8)
     for seed, centre_xy, half_wh in zip(seeds, centres_xy, halves_wh, strict=True):
         _draw_oval(bodies, centre_xy, 0.7 * half_wh, (1,), cv2.FILLED)
-        _draw_oval(picture, centre_xy, 1.1 * half_wh, _colour(seed), 2 if seed.germinated else 1)
+        _draw_oval(picture, centre_xy, 1.1 * half_wh, _colour(seed), 3 if seed.germinated else 2)
     picture = cv2.copyTo(plain, bodies, picture)
     for seed, centre_xy, half_wh in zip(seeds, centres_xy, halves_wh, strict=True):
         _draw_number(picture, bodies, seed, centre_xy, 1.1 * half_wh)

@@ -59,7 +59,12 @@ def seed_strip(
         picture = cut_address(capture.frame, middle, side_px, _TILE_PX, turn_rad)
         strip.append({"frame": frame, "hours": dish.hours_at(capture.at_s), "picture": picture})
     tile_mm = dish.mm_per_px and side_px * dish.mm_per_px
-    return {"frames": strip, "tile_mm": tile_mm, "criterion_mm": criterion_mm}
+    return {
+        "frames": strip,
+        "tile_mm": tile_mm,
+        "criterion_mm": criterion_mm,
+        "photo": bool(dish.image),
+    }
 
 
 @routes.get("/frames/<int(max=1000000000):frame_id>-<checksum>.jpg")

@@ -63,7 +63,8 @@ function alerts({ rig, experiment, reload }, results) {
 }
 
 function headline({ rig, experiment }, results) {
-  const counted = results?.dishes.filter((dish) => dish.seeds && !dish.excluded) ?? [];
+  const counted =
+    results?.dishes.filter((dish) => dish.seeds && dish.germinated != null && !dish.excluded) ?? [];
   const sum = (key) => counted.reduce((total, dish) => total + dish[key], 0);
   const state =
     experiment &&

@@ -120,26 +120,31 @@ class Review {
       this.skipped.add(keyOf(seed));
       return this.open();
     };
+    const germinatedIn = (item, done) =>
+      this.judge(seed, item.frame === onset ? "accept" : "onset", item.frame, done);
+    const { photo, frames } = seed.strip;
     return card(
-      h("div", { class: "heading" }, describe(seed), firstAndLast(seed.strip)),
+      h("div", { class: "heading" }, describe(seed), !photo && firstAndLast(seed.strip)),
       listed?.state === "recheck" &&
         notice("There are new pictures since this seed was called ungerminated."),
-      strip(seed.strip, onset, (item) =>
-        this.judge(
-          seed,
-          item.frame === onset ? "accept" : "onset",
-          item.frame,
-          `germinated at ${hours(item.hours)}`,
-        ),
-      ),
+      photo
+        ? h("img", { class: "close-up", src: frames[0].picture, alt: "the seed" })
+        : strip(seed.strip, onset, (item) =>
+            germinatedIn(item, `germinated at ${hours(item.hours)}`),
+          ),
       h(
         "div",
         { class: "buttons" },
         call && button("Accept", accept, { key: "a", class: "primary" }),
-        button("Never", () => this.judge(seed, "never", null, "not germinated"), {
-          key: "n",
-          title: "Not germinated in any frame so far",
-        }),
+        photo && button("Germinated", () => germinatedIn(frames[0], "germinated"), { key: "g" }),
+        button(
+          photo ? "Not germinated" : "Never",
+          () => this.judge(seed, "never", null, "not germinated"),
+          {
+            key: "n",
+            title: photo ? "It shows no radicle" : "Not germinated in any frame so far",
+          },
+        ),
         call &&
           button("Exclude", () => this.judge(seed, "exclude", null, "excluded"), {
             key: "x",
@@ -185,7 +190,8 @@ class Review {
         { class: "row spread" },
         h("h2", {}, `Dish ${dish.dish}`),
         quiet(
-          `${number(dish.germinated)} of ${number(dish.seeds)} · mean ${hours(dish.mean_germ_time)}`,
+          `${number(dish.germinated)} of ${number(dish.seeds)}`,
+          dish.mean_germ_time != null && ` · mean ${hours(dish.mean_germ_time)}`,
         ),
       ),
       dishPicture(dish, { current: seed?.call?.seed, onTap }),
@@ -195,27 +201,34 @@ class Review {
   }
 }
 
-function describe({ dish, call, strip: { frames } }) {
+function callText(call, photo) {
+  if (call.rejected)
+    return `Not a seed${call.corrections.length ? "" : ", says a lesson"}: it is in no count or table`;
+  if (photo) return call.germinated_h == null ? "Not germinated" : "Germinated";
+  if (call.germinated_h == null) return `Not germinated by ${hours(call.last_ungerminated_h)}`;
+  if (call.last_ungerminated_h == null) return `Germinated before ${hours(call.germinated_h)}`;
+  return `Germinated between ${hours(call.last_ungerminated_h)} and ${hours(call.germinated_h)}`;
+}
+
+function describe({ dish, call, strip: { frames, photo } }) {
   if (!call) {
     return h(
       "div",
       { class: "stack" },
       h("h1", {}, `${dish}: add a missed seed`),
-      h("p", {}, "It is added when you give its onset, or say never."),
+      h(
+        "p",
+        {},
+        `It is added when you ${photo ? "say whether it has germinated" : "give its onset, or say never"}.`,
+      ),
     );
   }
-  const said = call.rejected
-    ? `Not a seed${call.corrections.length ? "" : ", says a lesson"}: it is in no count or table`
-    : call.germinated_h == null
-      ? `Not germinated by ${hours(call.last_ungerminated_h)}`
-      : call.last_ungerminated_h == null
-        ? `Germinated before ${hours(call.germinated_h)}`
-        : `Germinated between ${hours(call.last_ungerminated_h)} and ${hours(call.germinated_h)}`;
   const modelHours = frames.find((item) => item.frame === call.model_onset_frame)?.hours;
+  const modelOnset = photo ? "germinated" : hours(modelHours);
   const model =
     call.confidence != null &&
     !call.rejected &&
-    `Model: ${modelHours == null ? "not germinated" : hours(modelHours)}, confidence ${number(call.confidence, 2)}.`;
+    `Model: ${modelHours == null ? "not germinated" : modelOnset}, confidence ${number(call.confidence, 2)}.`;
   const notes = [
     ...Object.values(call.notes),
     call.excluded && `left out: ${call.excluded}`,
@@ -224,7 +237,7 @@ function describe({ dish, call, strip: { frames } }) {
     "div",
     { class: "stack" },
     h("h1", {}, `${dish}, seed ${call.seed}`),
-    h("p", { id: "call" }, said),
+    h("p", { id: "call" }, callText(call, photo)),
     quiet(
       model,
       notes.map((note) => ` ${note[0].toUpperCase()}${note.slice(1)}.`),
