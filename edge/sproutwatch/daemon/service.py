@@ -12,7 +12,6 @@ from apscheduler.schedulers.background import BackgroundScheduler
 from sproutwatch.config import Config
 from sproutwatch.daemon.clock import Clock
 from sproutwatch.daemon.context import Context
-from sproutwatch.daemon.memory import return_large_blocks
 from sproutwatch.daemon.systemd import notify, watchdog_period_s
 from sproutwatch.daemon.worker import Worker
 from sproutwatch.daemon.workers.analysis import AnalysisWorker
@@ -29,6 +28,7 @@ from sproutwatch.mqtt.topics import Topics
 from sproutwatch.store import outbox
 from sproutwatch.store.lock import hold_daemon_lock
 from sproutwatch.store.state import Folder
+from sproutwatch.util.memory import return_large_blocks
 
 log = logging.getLogger(__name__)
 

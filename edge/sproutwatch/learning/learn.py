@@ -1,7 +1,7 @@
 """Learning from an experiment's verdicts, species by species, and saying what came of it."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from sproutwatch.errors import SproutwatchError
@@ -10,7 +10,7 @@ from sproutwatch.learning.judging import OpinionSource, judge_pictures, silent
 from sproutwatch.learning.keeping import keep_lesson
 from sproutwatch.learning.looks import Progress
 from sproutwatch.learning.material import gather
-from sproutwatch.learning.trial import Score, cross_validate
+from sproutwatch.learning.trial import Derive, Score, cross_validate
 from sproutwatch.learning.verdicts import reviewed_finds
 from sproutwatch.results.builder import ResultsBuilder
 from sproutwatch.results.lessons import describe_species, dishes_of, lessons_in_force, species_key
@@ -40,10 +40,16 @@ def learn(
     experiment: Experiment,
     opinion: OpinionSource = SecondOpinion,
     progress: Progress = silent,
+    derive: Derive | None = None,
 ) -> list[Outcome]:
-    """Fit a lesson for each species, and apply those that do better on held-out verdicts."""
-    builder = ResultsBuilder(store, experiment.first_frame, experiment.run)
-    results = builder.catch_up(experiment.last_frame).results(experiment)
+    """Fit a lesson for each species, and apply those that do better on held-out verdicts.
+
+    A caller that follows the experiment already gives its own `derive`, which spares the memory.
+    """
+    if derive is None:
+        builder = ResultsBuilder(store, experiment.first_frame, experiment.run)
+        derive = partial(builder.catch_up(experiment.last_frame).results, experiment)
+    results = derive(None)
     if not results.dishes:
         raise SproutwatchError(f"experiment {experiment.id} has no seeds to learn from")
     if len(results.models) > 1:
@@ -53,17 +59,18 @@ def learn(
         )
     names = {species_key(dish.species): dish.species for dish in results.dishes}
     opinion = cache(opinion)
-    return [_learn(builder, results, species, opinion, progress) for species in names.values()]
+    return [_learn(store, derive, results, name, opinion, progress) for name in names.values()]
 
 
 def _learn(
-    builder: ResultsBuilder,
+    store: Store,
+    derive: Derive,
     results: Results,
     species: str,
     opinion: OpinionSource,
     progress: Progress,
 ) -> Outcome:
-    store, experiment = builder.store, results.experiment
+    experiment = results.experiment
     in_force = lessons_in_force(store, experiment).get(species_key(species))
     unchanged = f"Nothing was changed{f', and {in_force.lesson.id} stays' if in_force else ''}."
     reviewed, audited = reviewed_finds(store, results, species)
@@ -78,7 +85,7 @@ def _learn(
         return Outcome(species, None, [*said, "Too few are left to learn from.", unchanged])
 
     start = _starting_point(store, results, species, opinion().id)
-    seed, germinated = cross_validate(builder, results, material, start)
+    seed, germinated = cross_validate(derive, results, material, start)
     said += _describe_trial(seed, germinated)
     if not (seed.is_better or germinated.is_better):
         return Outcome(species, None, [*said, unchanged])
@@ -89,7 +96,7 @@ def _learn(
     # Judged before it is kept, so that no result is ever half taught.
     judge_pictures(store, results, species, lesson, opinion, progress)
     keep_lesson(store, lesson, species, experiment)
-    said += _describe_change(lesson, results, builder.results(experiment))
+    said += _describe_change(lesson, results, derive(None))
     return Outcome(species, lesson, said)
 
 
@@ -143,11 +150,16 @@ def _describe_trial(seed: Score, germinated: Score) -> Iterator[str]:
 
 def _describe_change(lesson: Lesson, before: Results, after: Results) -> Iterator[str]:
     old, new = (
-        [seed for dish in dishes_of(one, lesson.species) for seed in dish.candidates]
+        {seed.id: seed for dish in dishes_of(one, lesson.species) for seed in dish.candidates}
         for one in (before, after)
     )
-    pairs = [pair for pair in zip(old, new, strict=False) if not pair[0].corrections]
-    changed = sum((a.onset_frame, a.rejected) != (b.onset_frame, b.rejected) for a, b in pairs)
+    pairs = [
+        (old[find], new[find]) for find in old.keys() & new.keys() if not new[find].corrections
+    ]
+    changed = sum(
+        a.rejected != b.rejected or (not b.rejected and a.onset_frame != b.onset_frame)
+        for a, b in pairs
+    )
     yield f"Applied {lesson.id}, which changed {changed} of the {len(pairs)} unreviewed calls."
     if not lesson.species:
         yield "It holds for this experiment only; name the species in the design to keep a lesson."

@@ -13,6 +13,7 @@ from sproutwatch.results.model import Results
 from sproutwatch.store.database import Store
 from sproutwatch.store.lessons import SHIFT, Lesson
 from sproutwatch.tracking.seed_track import Observations
+from sproutwatch.util.memory import release_freed_memory
 from sproutwatch.vision.close_ups import close_up
 from sproutwatch.vision.detections import BOX_MARGIN_PX, log_odds
 from sproutwatch.vision.opinion import SecondOpinion
@@ -64,6 +65,7 @@ def features_by_frame(
             continue
         close_ups = [close_up(rgb, np.array([look.x, look.y]), look.diagonal_px) for look in own]
         del rgb  # a rig has no room for two pictures at once
+        release_freed_memory()
         yield own, opinion.ask(close_ups).features
 
 

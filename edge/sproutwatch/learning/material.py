@@ -20,6 +20,8 @@ from sproutwatch.vision.opinion import SecondOpinion
 # Review shows the doubtful finds. So that a lesson also knows what plain ones look like, it takes
 # so many of the model's surer calls for each answer. They may be wrong, and weigh less.
 _SURE_SEEDS, _SURE_OF_A_CLASS, _SURE_WEIGHT = 30, 10, 0.3
+# They are chosen from this many pictures of each find, since all would take much memory.
+_CANDIDATES_A_FIND = 12
 # With this many finds of each kind, verdicts alone can tell which sure seeds are not seeds.
 _FINDS_TO_SCREEN = 5
 _seed_logit, _germinated_logit = attrgetter("seed_logit"), attrgetter("germinated_logit")
@@ -112,7 +114,8 @@ def _sure_looks(results: Results, species: str) -> tuple[list[Look], list[Look]]
     for dish in dishes_of(results, species):
         for find, seen in zip(dish.candidates, dish.locator.observations, strict=True):
             if not find.corrections:
-                looks += looks_at(seen, np.flatnonzero(routine_rows(seen, results.experiment)))
+                rows = np.flatnonzero(routine_rows(seen, results.experiment)).tolist()
+                looks += looks_at(seen, np.array(evenly(rows, _CANDIDATES_A_FIND), int))
 
     def of_surer_half(logit_of: Callable[[Look], float], count: int) -> list[Look]:
         ranked = sorted((look for look in looks if logit_of(look) > 0), key=logit_of)

@@ -1,16 +1,19 @@
 """Trying a lesson on verdicts that it was not fitted on."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from sproutwatch.learning.looks import shifts_of
 from sproutwatch.learning.material import Material
-from sproutwatch.results.builder import ResultsBuilder
 from sproutwatch.results.lessons import AppliedLesson, species_key
-from sproutwatch.results.model import Results, SeedResult
+from sproutwatch.results.model import Results
 from sproutwatch.store.lessons import Lesson
+
+# Gives an experiment's latest results: with the lessons in force, or else with those passed.
+Derive = Callable[[dict[str, AppliedLesson] | None], Results]
 
 _FOLDS = 10
 # One call more that is right is too often luck.
@@ -32,38 +35,43 @@ class Score(NamedTuple):
 
 
 def cross_validate(
-    builder: ResultsBuilder, results: Results, material: Material, start: Lesson
+    derive: Derive, results: Results, material: Material, start: Lesson
 ) -> tuple[Score, Score]:
     """The scores of "is it a seed?" and of "has it germinated?", with `start` and with a new fit.
 
     Each find is called as the results would call it, by a fit that saw none of its pictures.
     """
-
-    def calls(lessons: dict[str, Lesson]) -> dict[str, SeedResult]:
-        shifts = []
-        for find, lesson in lessons.items():
-            looks = list(material.looks[find].values())
-            features = np.array([material.features[look] for look in looks])
-            shifts.append(shifts_of(lesson, looks, features))
-        # All of them answer the same questions, so any can stand for the rest.
-        applied = AppliedLesson(lesson, np.concatenate(shifts), results.experiment)
-        tried = builder.results(results.experiment, {species_key(start.species): applied})
-        return {seed.id: seed for dish in tried.dishes for seed in dish.candidates}
-
     ids = [one.id for one in material.finds]
     held_out: dict[str, Lesson] = {}
     for fold in range(min(_FOLDS, len(ids))):
         without = frozenset(ids[fold::_FOLDS])
         held_out |= dict.fromkeys(without, material.fit(start, without))
-    both = calls(dict.fromkeys(ids, start)), calls(held_out)
+    before = _wrong_finds(derive, results, material, dict.fromkeys(ids, start))
+    after = _wrong_finds(derive, results, material, held_out)
+    called = sum(one.called for one in material.finds)
+    return Score(len(ids), before[0], after[0]), Score(called, before[1], after[1])
 
-    called = [one for one in material.finds if one.called]
-    not_seeds = [
-        frozenset(one.id for one in material.finds if one.is_seed == seeds[one.id].doubted_as_seed)
-        for seeds in both
-    ]
-    onsets = [
-        frozenset(one.id for one in called if not one.agrees_with(seeds[one.id].model_onset_frame))
-        for seeds in both
-    ]
-    return Score(len(ids), *not_seeds), Score(len(called), *onsets)
+
+def _wrong_finds(
+    derive: Derive, results: Results, material: Material, lessons: dict[str, Lesson]
+) -> tuple[frozenset[str], frozenset[str]]:
+    """For each of the two questions, the finds that are called wrongly, each by its own lesson."""
+    shifts = []
+    for find, lesson in lessons.items():
+        looks = list(material.looks[find].values())
+        features = np.array([material.features[look] for look in looks])
+        shifts.append(shifts_of(lesson, looks, features))
+    # The lessons all answer the same questions, so the last can stand for the rest.
+    applied = AppliedLesson(lesson, np.concatenate(shifts), results.experiment)
+    tried = derive({species_key(lesson.species): applied})
+    seeds = {seed.id: seed for dish in tried.dishes for seed in dish.candidates}
+    # A picture that has come in meanwhile may have shown a find to be a passing glint.
+    pairs = [(one, seeds[one.id]) for one in material.finds if one.id in seeds]
+    return (
+        frozenset(one.id for one, seed in pairs if one.is_seed == seed.doubted_as_seed),
+        frozenset(
+            one.id
+            for one, seed in pairs
+            if one.called and not one.agrees_with(seed.model_onset_frame)
+        ),
+    )

@@ -1,7 +1,9 @@
-"""One daemon to a data folder. The kernel frees the lock however the daemon ends."""
+"""One daemon to a data folder, and one heavy job. The kernel frees a lock when its holder ends."""
 
 import fcntl
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
@@ -35,3 +37,12 @@ def _try_lock(file: IO[str], kind: int) -> bool:
     except BlockingIOError:
         return False
     return True
+
+
+@contextmanager
+def heavy_work(folder: Path, wait: bool = True) -> Iterator[bool]:
+    """Yields whether it is this caller's turn. A rig has memory for a summary or for learning."""
+    with (folder / "heavy-work.lock").open("a") as file:
+        if wait:
+            fcntl.flock(file, fcntl.LOCK_EX)
+        yield wait or _try_lock(file, fcntl.LOCK_EX)

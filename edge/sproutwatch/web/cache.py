@@ -9,6 +9,7 @@ from functools import lru_cache
 
 from sproutwatch.experiment import Experiment
 from sproutwatch.results.builder import ResultsBuilder
+from sproutwatch.results.lessons import AppliedLesson
 from sproutwatch.results.model import Results
 from sproutwatch.store.database import Store
 from sproutwatch.store.experiments import find_experiment, latest_experiment
@@ -36,8 +37,10 @@ class ResultsCache:
             lambda *_key: _Followed()
         )
 
-    def results(self, experiment_id: str) -> Results:
-        """An experiment's results as of now."""
+    def results(
+        self, experiment_id: str, lessons: dict[str, AppliedLesson] | None = None
+    ) -> Results:
+        """An experiment's results as of now, or as they would be with other `lessons`."""
         # `analyze` may replace a recording's detections, which a rig only ever adds to.
         outside = self._store.outside_version() if self._recording else 0
         followed = self._followed(experiment_id, outside)
@@ -46,6 +49,8 @@ class ResultsCache:
             # Set aside meanwhile, so that one that fails halfway is not used again.
             builder, followed.builder = self._builder(followed.builder, experiment), None
             followed.builder = builder.catch_up(experiment.last_frame)
+            if lessons is not None:
+                return builder.results(experiment, lessons)
             measured = count_sized_dishes(self._store), shifts_version(self._store)
             made_from = experiment, builder.last_frame, measured
             if followed.results is None or followed.made_from != made_from:

@@ -134,8 +134,7 @@ def test_the_button_learns_and_takes_back(store, review):
     threading.Thread(target=make_server(Site(store), listener, None).run, daemon=True).start()
     with chromium() as browser:
         page = browser.new_page(**PHONE)
-        page.goto(page_address(listener))
-        page.get_by_role("navigation").get_by_role("link", name="Review").click()
+        page.goto(f"{page_address(listener)}#review")
         page.get_by_role("button", name="Learn from my verdicts").click()
         expect(page.locator("#learning")).to_contain_text("Applied lesson-", timeout=60_000)
         expect(page.locator("#learning")).to_contain_text(f"For {SPECIES}:")

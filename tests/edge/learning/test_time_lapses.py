@@ -11,9 +11,11 @@ from sproutwatch.learning.learn import learn
 from sproutwatch.store.database import Store
 from sproutwatch.store.experiments import find_experiment
 from sproutwatch.store.lessons import read_shifts
+from sproutwatch.store.lock import heavy_work
 from sproutwatch.util.images import encode_jpeg
 from sproutwatch.vision.model import Model
-from support.broker import Subscriber
+from support.broker import Subscriber, wait_for
+from support.page import ask, with_page
 from support.rig import RigProcess
 from support.stores import command
 from tests.edge.learning.reviewing import as_they_lie, calls, name_species, results_of
@@ -63,14 +65,19 @@ def sow_among_grit(rig, seed):
 
 
 def test_a_running_experiment_gains_and_so_does_the_next(tmp_path, mosquitto):
-    with RigProcess(tmp_path, mosquitto.port).start() as rig, Subscriber(mosquitto) as heard:
+    with RigProcess(tmp_path, mosquitto.port) as rig, Subscriber(mosquitto) as heard:
+        address = with_page(rig)
         _, truths = sow_among_grit(rig, seed=1)
         store, at_rig = Store(rig.data), ("--config", rig.config)
         name_species(store, A1="sorghum")
         answers, _ = right_answers(results_of(store), truths)
         play_verdicts(store, results_of(store), answers, 22, as_they_lie)
         wrong = sum(remaining_errors(store, answers))
-        assert "Applied" in command("learn", *at_rig).output
+        lessons = f"{address}api/experiments/latest/lessons"
+        with heavy_work(rig.data):  # as while a summary is written
+            assert ask(lessons, {})[0] == 200
+            assert ask(lessons, {}) == (409, {"error": "learning is under way already"})
+        assert "Applied" in wait_for(lambda: ask(lessons)[1]["said"])[0]
         heard.wait_for("/A1/state", seeds=results_of(store).dishes[0].seed_count)
         command("experiment", "stop", *at_rig)
         first, ended = find_experiment(store).id, calls(store)

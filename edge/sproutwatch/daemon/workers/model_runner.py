@@ -6,12 +6,12 @@ import numpy as np
 
 from sproutwatch.analysis.inference import detect_stored_frame, read_frame_rgb
 from sproutwatch.daemon.context import Context
-from sproutwatch.daemon.memory import release_freed_memory
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.flags import AlertKind
 from sproutwatch.rig.installed_models import installed_model
 from sproutwatch.store.detections import StoredDetections
 from sproutwatch.store.frames import Frame
+from sproutwatch.util.memory import release_freed_memory
 from sproutwatch.vision.frame import FrameDetections
 from sproutwatch.vision.model import Model
 

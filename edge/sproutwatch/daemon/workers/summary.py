@@ -10,6 +10,7 @@ from sproutwatch.experiment import Experiment
 from sproutwatch.store import outbox
 from sproutwatch.store.experiments import list_experiments
 from sproutwatch.store.frames import list_frames, next_frame_id
+from sproutwatch.store.lock import heavy_work
 from sproutwatch.store.published import WrittenSummary, note_summary, written_summaries
 from sproutwatch.store.state import Cursor
 from sproutwatch.util.child import run_module
@@ -36,8 +37,11 @@ class SummaryWorker:
         if due:
             # One that keeps failing must not hold up the others.
             experiment = min(due, key=lambda one: self._tries[one.id])
-            self._tries[experiment.id] += 1
-            self._write(experiment, now_s)
+            with heavy_work(self._store.folder, wait=False) as is_free:
+                if not is_free:
+                    return False
+                self._tries[experiment.id] += 1
+                self._write(experiment, now_s)
             del self._tries[experiment.id]
         return bool(due)
 

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -12,9 +13,10 @@ from sproutwatch.errors import SproutwatchError
 from sproutwatch.experiment import Experiment
 from sproutwatch.learning.keeping import undo_lesson
 from sproutwatch.learning.learn import MIN_VERDICTS, learn
-from sproutwatch.store.database import Store
+from sproutwatch.store.lock import heavy_work
+from sproutwatch.util.memory import release_freed_memory
 from sproutwatch.vision.opinion import SecondOpinion
-from sproutwatch.web.site import Form, experiment_of, read_form, results_of, site
+from sproutwatch.web.site import Form, Site, experiment_of, read_form, results_of, site
 
 log = logging.getLogger(__name__)
 routes = Blueprint("learning", __name__, url_prefix="/api/experiments/<key>/lessons")
@@ -35,15 +37,18 @@ class Learner:
         self.doing = ""
         self.said: dict[str, list[str]] = {}
 
-    def start(self, store: Store, experiment: Experiment) -> None:
+    def start(self, served: Site, experiment: Experiment) -> None:
         if not self._working.acquire(blocking=False):
             raise Conflict("learning is under way already")
         self.doing, self.said = "Reading the verdicts", {}
-        threading.Thread(target=self._run, args=(store, experiment), daemon=True).start()
+        threading.Thread(target=self._run, args=(served, experiment), daemon=True).start()
 
-    def _run(self, store: Store, experiment: Experiment) -> None:
+    def _run(self, served: Site, experiment: Experiment) -> None:
+        opinion, derive = partial(SecondOpinion, threads=1), partial(served.results, experiment.id)
         try:
-            outcomes = learn(store, experiment, partial(SecondOpinion, threads=1), self._progress)
+            with heavy_work(served.store.folder) if served.config else nullcontext():
+                outcomes = learn(served.store, experiment, opinion, self._progress, derive)
+                release_freed_memory()
             said = [" ".join(outcome.lines) for outcome in outcomes]
         except Exception as error:  # a thread has nobody to raise it to
             log.error(
@@ -76,7 +81,7 @@ def state(key: str) -> dict[str, Any]:
 
 @routes.post("")
 def start(key: str) -> dict[str, Any]:
-    _learner().start(site().store, experiment_of(key))
+    _learner().start(site(), experiment_of(key))
     return {}
 
 

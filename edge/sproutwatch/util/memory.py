@@ -1,4 +1,4 @@
-"""Keeping the daemon small on a board with 1 GB."""
+"""Keeping the daemon and its page small on a board with 1 GB."""
 
 import ctypes
 import platform
