@@ -140,6 +140,7 @@ def test_the_button_learns_and_takes_back(store, review):
         expect(page.locator("#learning")).to_contain_text(f"For {SPECIES}:")
         expect(page.locator("body")).to_have_attribute("aria-busy", "false", timeout=30_000)
         assert calls(store) != before
+        assert page.evaluate("document.documentElement.scrollWidth") == PHONE["viewport"]["width"]
         page.get_by_role("button", name="Take this lesson back").click()
         expect(page.locator("#learning")).not_to_contain_text("lesson-", timeout=30_000)
     assert calls(store) == before
