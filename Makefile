@@ -59,18 +59,14 @@ last-stage: .venv/.with-dev
 		--steps 200 --learning-rate 4e-5 --seed 1
 	$(TRAIN) export-opinion $(LAST) --out $(LAST)/opinion.onnx
 
+# This too begins with release 0.1.0's weights, and lets them settle to pooling that is local.
 measuring-model: .venv/.with-dev
-	$(TRAIN) synth runs/scenes --count 44000
-	$(TRAIN) fit runs/scenes --out runs/bodies $(ON_SCENES) \
-		--backbone edge --learning-rate 2e-3 --detector-steps 3500 --look-steps 0
-	$(TRAIN) synth runs/masks-scenes --masks --heaps 0.6 --count 14000
-	$(TRAIN) fit runs/masks-scenes --out runs/masks $(ON_SCENES) \
-		--from runs/bodies/best.pt --learning-rate 2.5e-3 --head-steps 100 --detector-steps 5400
-	$(TRAIN) synth runs/masks-overlaps --ratio 0.22 --heaps 0.3 --count 6000 --seed 1
-	$(TRAIN) synth runs/masks-heaps --heaps 0.8 --count 4000 --seed 2
-	$(TRAIN) fit runs/masks-overlaps runs/masks-heaps --out runs/masks-final \
-		--from runs/masks/best.pt --learning-rate 1.5e-3 \
-		--head-steps 0 --detector-steps 2800 --no-hold-out --dropout 0
+	$(TRAIN) synth runs/masks-heaps --heaps 0.5 --count 1600 --seed 3
+	$(TRAIN) synth runs/masks-overlaps --ratio 0.22 --heaps 0.3 --count 2000 --seed 4
+	git show a430468:$(WEIGHTS)/measuring.pt > runs/first-masks.pt
+	$(TRAIN) fit runs/masks-heaps runs/masks-overlaps --out runs/masks-final \
+		--from runs/first-masks.pt --learning-rate 2e-4 \
+		--head-steps 0 --detector-steps 400 --no-hold-out --dropout 0
 	$(TRAIN) export runs/masks-final --name measuring \
 		--out $(MODELS)/measuring.onnx \
 		--weights $(WEIGHTS)/measuring.pt
