@@ -43,7 +43,7 @@ def detect_all(model: Model, samples: list[Sample]) -> list[Pair]:
 def _known(found: Detections, truth: Detections) -> Pair:
     """Without the seeds whose class is not known, and what was found on them."""
     unknown = np.isnan(truth.germinated_p)
-    on_unknown = (box_iou(found.xyxy, truth.xyxy[unknown]) >= MATCH_IOU).any(axis=1)
+    on_unknown = box_iou(found.xyxy, truth.xyxy[unknown]).max(axis=1, initial=0) >= MATCH_IOU
     return found[~on_unknown], truth[~unknown]
 
 
