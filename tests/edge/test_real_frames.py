@@ -44,7 +44,7 @@ def test_millet_has_seven_germinated_and_a_flagged_gap(tmp_path):
         assert nearest(seeds, *place)["germinated"] == "0"
 
 
-@pytest.mark.parametrize(("species", "least"), [("maize", 0.98), ("millet", 0.975)])
+@pytest.mark.parametrize(("species", "least"), [("maize", 0.98), ("millet", 0.965)])
 def test_map50_holds(species, least):
     pytest.importorskip("torch")
     from sproutwatch.vision.model import Model

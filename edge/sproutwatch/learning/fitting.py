@@ -3,8 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit
 
 from sproutwatch.store.lessons import Adjustment
 
@@ -33,6 +31,10 @@ class Example(NamedTuple):
 
 def fit_adjustment(examples: list[Example], earlier: Adjustment | None) -> Adjustment | None:
     """The most probable correction, where the prior is centred on an `earlier` one or on none."""
+    # Imported late, since the page would otherwise hold scipy's memory from its start.
+    from scipy.optimize import minimize
+    from scipy.special import expit
+
     by_person = np.array([one.find is not None for one in examples])
     if not by_person.any():
         return earlier

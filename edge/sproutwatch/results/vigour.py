@@ -15,6 +15,8 @@ RELIABLE_RADICLE_PX = 71
 _SOWING_H = 3.0
 # From these log-odds on, the outline of a seed would take in a radicle.
 _SPROUTED_LOGIT = 3.0
+# Odds of 20 to 1 against a radicle.
+_BARE_LOGIT = -3.0
 
 
 @dataclass(frozen=True)
@@ -46,8 +48,9 @@ class SeedMeasurer:
         length_mm, width_mm = self._size_mm(seen, hours)
         if growth is None:
             return Vigour(length_mm=length_mm, width_mm=width_mm), np.full(len(hours), np.nan)
-        # Among other roots, not even a length of 0 can be vouched for.
-        lengths_mm = np.where(seen.unclear, np.nan, growth.lengths_mm.round(2))
+        # Among other roots, only a seed that is plainly bare is known to have a length of 0.
+        unknown = seen.unclear & (seen.logits > _BARE_LOGIT)
+        lengths_mm = np.where(unknown, np.nan, growth.lengths_mm.round(2))
         short_h = hours[: growth.reached][growth.informative[: growth.reached]]
         rate = growth.rate_mm_per_h
         vigour = Vigour(

@@ -134,7 +134,7 @@ class LabelledFolder:
         if root.tag != "annotation":
             raise SproutwatchError("not a PASCAL VOC file")
         seeds = root.findall("object")
-        xyxy = [[float(_stated(seed, f"bndbox/{edge}")) for edge in _VOC_EDGES] for seed in seeds]
+        xyxy = [[_voc_edge(seed, edge) for edge in _VOC_EDGES] for seed in seeds]
         germinated = [is_germinated(_stated(seed, "name")) for seed in seeds]
         size_wh = [float(root.findtext(f"size/{side}") or 0) for side in ("width", "height")]
         labels = Detections.from_labels(xyxy, germinated, xyxy)
@@ -242,6 +242,14 @@ def _stated(element: ElementTree.Element, path: str) -> str:
     if (text := element.findtext(path)) is None:
         raise KeyError(path)
     return text
+
+
+def _voc_edge(seed: ElementTree.Element, edge: str) -> float:
+    text = _stated(seed, f"bndbox/{edge}")
+    try:
+        return float(text)
+    except ValueError:
+        raise SproutwatchError(f"{edge} is {text!r}, and not a number") from None
 
 
 def _yolo_box(numbers: np.ndarray) -> np.ndarray:
