@@ -23,6 +23,7 @@ from sproutwatch.util.images import read_rgb
 from sproutwatch.vision.deduplicate import deduplicate
 from sproutwatch.vision.model import Model
 from support.data import GERMINATION, SHARED
+from support.wheat import WHEAT, WHEAT_LAYOUT, wrong_wheat_onsets
 
 GRID_SEEDS = range(100, 106)
 FIRST_SEED = 7_000_000
@@ -56,6 +57,14 @@ def real(model, scratch):
 def _label_at(labels, seed):
     centres_xy = (labels.xyxy[:, :2] + labels.xyxy[:, 2:]) / 2
     return labels.germinated[np.linalg.norm(centres_xy - (seed.x, seed.y), axis=1).argmin()]
+
+
+def wheat(model, scratch):
+    [dish] = analyse(WHEAT / "img", scratch, model, layout=WHEAT_LAYOUT).dishes
+    wrong, clear = wrong_wheat_onsets(dish)
+    faults = "".join(f"; seed {seed} at {hour} h" for seed, hour in wrong.items())
+    right = clear - len(wrong)
+    print(f"wheat: {dish.seed_count} seeds of 25, {right} of {clear} clear onsets right{faults}")
 
 
 def grids(model, scratch):
@@ -131,7 +140,7 @@ def cloth(model, scratch):
 
 
 def main():
-    on_real_data = {"real": real, "grids": grids, "dry": dry}
+    on_real_data = {"real": real, "wheat": wheat, "grids": grids, "dry": dry}
     parts = on_real_data | {part.__name__: part for part in (frozen, synthetic, half_hourly, cloth)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))

@@ -22,9 +22,11 @@ from sproutwatch.util.images import encode_jpeg
 MM_PER_PX = 85 / 600 * 1.08
 
 
-def analyse(folder, out, model, interval_s=None):
+def analyse(folder, out, model, interval_s=None, layout=None):
     recording = read_recording(folder, interval_s)
-    store = analyze_recording(recording, out, model, Layout(), AnalysisOptions(interval_s))
+    store = analyze_recording(
+        recording, out, model, layout or Layout(), AnalysisOptions(interval_s)
+    )
     return load_results(store, find_experiment(store))
 
 

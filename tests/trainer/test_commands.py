@@ -25,6 +25,8 @@ from tests.trainer.labelling import GREY, write_voc
         ("paper dish --out run", "not the unpacked data set"),
         ("evaluate SCENES --model junk.pt", "not an ONNX model"),
         ("evaluate SCENES --interval 30", "not a duration"),
+        ("calibrate nothing.onnx", "there is no model"),
+        ("calibrate junk.pt", "not an ONNX model"),
         ("export empty --out a.onnx", "there is no checkpoint"),
         ("export junk.pt --out a.onnx --data SCENES", "not a checkpoint"),
         ("export junk.pt --out junk.pt", "ends in .onnx"),

@@ -4,8 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+# Roots do not shrink. One that reads under this share of its longest, and this much less, is lost.
 _SHRUNK_SHARE, _SHRUNK_MM = 0.6, 0.7
+# Two lengths always lie on a line, whatever their errors.
 _MIN_RATE_POINTS = 3
+# The usual error of a length. One this far from the set length is surely on its side of it.
 _SURE_MM = 0.5
 
 
@@ -37,22 +40,34 @@ def fit_growth(
     A long root leaves the model's view or tangles with others, and then reads as a shorter one.
     A measurement that is NaN, because the model doubted it, is passed over.
     """
-    index = np.arange(len(hours))
-    grown = index >= (len(index) if onset is None else onset)
-    lengths_mm, read = np.where(grown, np.nan, 0), index[grown & np.isfinite(measured_mm)]
+    before_onset = np.arange(len(hours)) < (len(hours) if onset is None else onset)
+    lengths_mm = np.where(before_onset, 0, np.nan)
+    read = np.flatnonzero(~before_onset & np.isfinite(measured_mm))
     if not len(read):
         return Growth(lengths_mm, None, None)
     grown_mm = _smooth(np.maximum(measured_mm[read], 0))
-    longest_mm = np.maximum.accumulate(grown_mm)
-    shrunk = grown_mm < np.minimum(_SHRUNK_SHARE * longest_mm, longest_mm - _SHRUNK_MM)
-    good = int(np.r_[shrunk | (grown_mm > limit_mm), True].argmax())
-    lengths_mm[read[:good]] = grown_mm[:good]
+    reliable = _reliable_count(grown_mm, limit_mm)
+    lengths_mm[read[:reliable]] = grown_mm[:reliable]
+    reached = _first_at_length(grown_mm[:reliable], set_mm)
     # A root that is too long to measure has passed any length that can be set.
-    outgrown = bool(good < len(grown_mm) and grown_mm[good] > limit_mm)
-    past = np.r_[np.clip((grown_mm[:good] - set_mm) / _SURE_MM, -1, 1), [good + 1] * outgrown]
-    support = np.r_[np.cumsum(past[::-1])[::-1], 0]
-    reached = int(read[support.argmax()]) if support.max() > 0 else None
-    return Growth(lengths_mm, _slope(hours[read[:good]], grown_mm[:good]), reached)
+    if reached is None and reliable < len(grown_mm) and grown_mm[reliable] > limit_mm:
+        reached = reliable
+    rate_mm_per_h = _slope(hours[read[:reliable]], grown_mm[:reliable])
+    return Growth(lengths_mm, rate_mm_per_h, None if reached is None else int(read[reached]))
+
+
+def _reliable_count(lengths_mm: np.ndarray, limit_mm: float) -> int:
+    """How many lengths come before the first that is over the limit or seems to have shrunk."""
+    longest_mm = np.maximum.accumulate(lengths_mm)
+    shrunk = lengths_mm < np.minimum(_SHRUNK_SHARE * longest_mm, longest_mm - _SHRUNK_MM)
+    return int(np.flatnonzero(shrunk | (lengths_mm > limit_mm)).min(initial=len(lengths_mm)))
+
+
+def _first_at_length(lengths_mm: np.ndarray, set_mm: float) -> int | None:
+    """The change point that best parts the lengths under `set_mm` from those over it."""
+    votes = np.clip((lengths_mm - set_mm) / _SURE_MM, -1, 1)
+    votes_from_here = np.cumsum(votes[::-1])[::-1]
+    return int(votes_from_here.argmax()) if votes_from_here.max(initial=0) > 0 else None
 
 
 def _smooth(values: np.ndarray) -> np.ndarray:

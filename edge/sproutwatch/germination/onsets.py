@@ -1,29 +1,71 @@
-"""From a seed's evidence in each frame to the one moment at which it germinated."""
+"""From a seed's evidence in each frame to the one moment at which it germinated.
+
+A conditional-logit change point: each observation gets log-odds of being the first with a radicle,
+against there being none. The call, its interval and its confidence all come from that posterior.
+"""
 
 from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
 
 import numpy as np
+from pydantic import BaseModel, model_validator
 
-_BASELINE_H = 3.0
-_ABOVE_BASELINE = 3.0
-_THRESHOLD_RANGE = (-0.5, 4.0)
-_MAX_WEIGHT = 2.0
-_UNCLEAR_WEIGHT = 0.1
-_MIN_EVIDENCE = 1.0
+from sproutwatch.germination.onset_signs import SIGNS, Evidence, onset_signs
+
+_DEFAULT_MODEL = Path(__file__).parent.parent / "models" / "default_onsets.json"
+# One picture can deceive the detector, and so can the next. A call on no more is provisional.
 _PROVISIONAL_FRAMES = 2
-_CERTAIN_H = 8.0
-_RISE_H, _MIN_RISE, _LEVEL_FRAMES = 5.5, 1.0, 12
-# Pictures closer together than this repeat each other's mistakes, and are no more to be trusted.
-_INDEPENDENT_H = 2.0
+# An onset is right if it is within this many hours, or this many observations.
 _NEAR_H, _NEAR_FRAMES = 4.0, 2
-# A logistic regression, fitted with the shipped model on 1,150 seeds of random time-lapses.
-_CALIBRATION = (-0.29, 0.4, -0.49, 0.2)
+# A picture does not bound an onset if it may, with more than this chance, have hidden a radicle.
+_HIDDEN_CHANCE = 0.05
+# A faint sign dates an onset if the chance that it had begun by then is at least this. Roots are
+# seen late more often than early, so a half would date drawn onsets a third of a picture late.
+_BEGUN_CHANCE = 0.2
+
+
+class OnsetModel(BaseModel):
+    """How much each sign of an onset weighs with one detector. `sproutwatch-train` fits it.
+
+    It is a network with one hidden layer: `weights` has a row for each of `SIGNS` and, like
+    `biases` and `outputs`, a number for each unit. A bare seed mostly reads under `bare_logit`, and
+    less than `bare_rise` above its own baseline. It hardly ever reads above `plain_logit`.
+    """
+
+    weights: dict[str, list[float]]
+    biases: list[float]
+    outputs: list[float]
+    offset: float
+    bare_logit: float
+    bare_rise: float
+    plain_logit: float
+
+    @model_validator(mode="after")
+    def _check_shapes(self) -> "OnsetModel":
+        rows = [*self.weights.values(), self.outputs]
+        if set(self.weights) != set(SIGNS) or any(len(row) != len(self.biases) for row in rows):
+            raise ValueError("the onset model's weights are not those of this version's signs")
+        return self
+
+    @cached_property
+    def _matrix(self) -> np.ndarray:
+        return np.array([self.weights[name] for name in SIGNS])
+
+    def chances(self, signs: dict[str, np.ndarray]) -> np.ndarray:
+        """Of an onset at each observation and, last, of none."""
+        inputs = np.column_stack([signs[name] for name in SIGNS])
+        units = np.maximum(inputs @ self._matrix + self.biases, 0)
+        log_odds = np.append(units @ self.outputs + self.offset, 0)
+        odds = np.exp(log_odds - log_odds.max())
+        return odds / odds.sum()
 
 
 @dataclass(frozen=True)
 class Onset:
     """`index` is the first observation that shows a radicle, or None if none does.
 
+    The `doubted` observations before it were too poor to show that there was none yet.
     `confidence` is the chance that the call is right, and its time within four hours or two
     observations, whichever is the longer.
     """
@@ -31,87 +73,66 @@ class Onset:
     index: int | None
     confidence: float
     provisional: bool
+    doubted: int = 0
 
 
-def find_onset(
-    hours: np.ndarray, logits: np.ndarray, unclear: np.ndarray | None = None, control: bool = True
-) -> Onset:
-    """Fit one change point to the log-odds of germination, which are in time order.
+def find_onset(evidence: Evidence, model: OnsetModel | None = None) -> Onset:
+    """The onset of one seed. Without a `model`, the one for cards that have none is used."""
+    hours, count = evidence.hours, len(evidence.hours)
+    if count == 1:  # one picture has no course, so the detector's word stands
+        chance = float(1 / (1 + np.exp(-evidence.logits[0])))
+        return onset_at(0 if chance >= 0.5 else None, count, max(chance, 1 - chance))
 
-    The seed is its own control: a beak or a glint that is there from the start raises the bar,
-    but only so far that an unmistakable radicle in the first frame still counts. Each frame's
-    weight is bounded, because neighbouring frames make the same mistakes. It is small where the
-    seed is `unclear`, lying among roots that may not be its own. Pictures that began late are no
-    `control`, and each then counts as the model reads it.
-    """
-    unclear = np.zeros(len(logits), bool) if unclear is None else unclear
-    count = _beyond_doubt(hours, logits)
-    hours, logits, unclear = hours[:count], logits[:count], unclear[:count]
-    baseline = np.median(logits[: np.searchsorted(hours, hours[0] + _BASELINE_H, side="right")])
-    threshold = np.clip(baseline + _ABOVE_BASELINE, *_THRESHOLD_RANGE) if control else 0
-    evidence = np.clip(logits - threshold, -_MAX_WEIGHT, _MAX_WEIGHT)
-    evidence *= np.where(unclear & (logits < _THRESHOLD_RANGE[1]), _UNCLEAR_WEIGHT, 1)
-    support = _support(evidence)
-    if not control:
-        support[-1] = 0
-    best = int(support.argmax())
-    index = None if best == count else _first_sign(hours, logits, best)
-    confidence = _confidence(hours, logits, evidence, index)
-    return Onset(index, confidence, index is not None and _is_provisional(best, count))
+    model, signs = model or default_onset_model(), onset_signs(evidence)
+    chances = model.chances(signs)
+    never, by_then = float(chances[-1]), np.cumsum(chances[:-1])
+    index = None if never >= 0.5 else _first_seen(evidence, signs, by_then / by_then[-1], model)
+    if index is None:
+        return Onset(None, never, provisional=False)
 
-
-def _support(evidence: np.ndarray) -> np.ndarray:
-    """For an onset at each observation and, last, for none."""
-    return np.r_[np.cumsum(evidence[::-1])[::-1], _MIN_EVIDENCE]
-
-
-def _confidence(
-    hours: np.ndarray, logits: np.ndarray, evidence: np.ndarray, index: int | None
-) -> float:
-    """The change point's own odds, corrected by how plain the seed looked on either side of it."""
-    spans_h = np.diff(hours, prepend=-np.inf)
-    support = _support(evidence * np.minimum(spans_h / _INDEPENDENT_H, 1))
-    chances, at = np.exp(support - support.max()), np.arange(len(hours))
-    end = len(at) if index is None else index
-    away_h = hours - hours[min(end, at[-1])]
-    near = np.r_[(np.abs(at - end) <= _NEAR_FRAMES) | (np.abs(away_h) <= _NEAR_H), index is None]
-    odds = np.log((chances[near].sum() + 1e-3) / (chances[~near].sum() + 1e-3))
-    before = logits[:end][hours[:end] >= hours[max(end - 1, 0)] - _CERTAIN_H]
-    after = logits[end:][away_h[end:] <= _NEAR_H]
-    signs = [1, odds, before.mean() if len(before) else 0, after.mean() if len(after) else 0]
-    return float(1 / (1 + np.exp(-np.dot(signs, _CALIBRATION))))
+    near = (np.abs(np.arange(count) - index) <= _NEAR_FRAMES) | (
+        np.abs(hours - hours[index]) <= _NEAR_H
+    )
+    hidden = by_then * (1 - evidence.clarity) > _HIDDEN_CHANCE
+    last_trusted = np.flatnonzero(~hidden[:index]).max(initial=0)
+    doubted = max(index - 1 - int(last_trusted), 0)
+    return Onset(index, float(chances[:-1][near].sum()), _is_provisional(index, count), doubted)
 
 
 def onset_at(index: int | None, count: int, confidence: float) -> Onset:
+    """An onset that was found by other means, at one of `count` observations."""
     return Onset(index, confidence, index is not None and _is_provisional(index, count))
 
 
-def _beyond_doubt(hours: np.ndarray, logits: np.ndarray) -> int:
-    """How many observations it takes to show an unmistakable radicle for hours on end.
+@cache
+def default_onset_model() -> OnsetModel:
+    """Fitted to the detector of version 0.1.0, whose card has no onset model."""
+    return OnsetModel.model_validate_json(_DEFAULT_MODEL.read_bytes())
 
-    Later ones cannot undo that: a seedling sheds its coat, and the coat looks ungerminated.
+
+def _first_seen(
+    evidence: Evidence, signs: dict[str, np.ndarray], begun: np.ndarray, model: OnsetModel
+) -> int | None:
+    """The first observation that shows the radicle, given the chance that it had `begun` by each.
+
+    However likely an onset is, no seed is counted before it has shown something. A faint sign is
+    believed only if pictures follow it closely until the radicle is plain: alone, it could put the
+    onset further off than a right one may be.
     """
-    index = np.arange(len(logits))
-    run_start = np.maximum.accumulate(np.where(logits > _THRESHOLD_RANGE[1], 0, index + 1))
-    lasted = (index - run_start >= 2) & (hours - hours[np.minimum(run_start, index)] >= _CERTAIN_H)
-    return int(lasted.argmax()) + 1 if lasted.any() else len(logits)
+    plain = evidence.logits > model.plain_logit
+    if evidence.control and begun[0] < 0.5:
+        faint = evidence.logits - signs["logit_baseline"] > model.bare_rise
+    else:
+        faint = evidence.logits > model.bare_logit
+    shown = np.flatnonzero((plain | faint) & (begun >= 0.5))
+    if not len(shown):
+        return None
+    index = int(shown[plain[shown].argmax()])  # the first that is plain, or else the first
+    leads_on = (faint & (begun >= _BEGUN_CHANCE))[:-1] & (np.diff(evidence.hours) <= _NEAR_H)
+    while index > 0 and leads_on[index - 1]:
+        index -= 1
+    return index
 
 
 def _is_provisional(index: int, count: int) -> bool:
     return count - index <= _PROVISIONAL_FRAMES
-
-
-def _first_sign(hours: np.ndarray, logits: np.ndarray, sure: int) -> int:
-    """Where the rise that ends at `sure` began.
-
-    A first pale bulge is too little to call a seed germinated. Once a radicle has followed it,
-    though, it was that radicle, and the evidence left the seed's own level with it.
-    """
-    earliest = int(np.searchsorted(hours, hours[sure] - _RISE_H))
-    level = logits[max(earliest - _LEVEL_FRAMES, 0) : earliest]
-    if len(level) < 3:
-        return sure
-    usual = np.median(level)
-    bar = usual + max(_MIN_RISE, 4 * np.median(np.abs(level - usual)))
-    gains = np.clip(logits[earliest:sure] - bar, -1, 1)[::-1]
-    return sure - int(np.r_[0, np.cumsum(gains)].argmax())

@@ -63,13 +63,16 @@ def model_call(seen: Observations, dish: DishEvidence) -> ModelCall:
     if dish.photo:
         return _photo_call(seen)
     hours = dish.hours_of(seen.frames)
-    onset = find_onset(hours, seen.logits, seen.unclear, dish.baseline)
+    onset = find_onset(seen.evidence(hours, dish.baseline), dish.card.onsets if dish.card else None)
     growth = dish.measurer.growth(seen, hours, _frame_of(onset, seen))
     frames = seen.frames
     if dish.measurer.by_length and growth:
         onset = onset_at(growth.reached, len(frames), onset.confidence)
         # While a root that may be short cannot be measured, its pictures say nothing.
         frames = frames[growth.informative] if growth.informative.any() else frames[:1]
+    elif onset.index is not None:
+        # Nor do pictures that were too poor to show the first of the radicle.
+        frames = np.delete(frames, np.s_[onset.index - onset.doubted : onset.index])
     return ModelCall(onset, _frame_of(onset, seen), frames, growth)
 
 

@@ -57,7 +57,7 @@ class DishTrack:
         self.seed_tracker = SeedTracker()
         self.cell, self.rim = detected.cell, detected.rim
         self.pose = self._first_pose = Pose(1 / detected.zoom, detected.centre)
-        self._seed_px = seed_size_px(detected)
+        self._seed_px = seed_size_px(detected, self.pose)
         self._small_votes = self._covered_frames = 0
         self._baseline = QualityBaseline()
 
@@ -106,7 +106,8 @@ class DishTrack:
         )
         if flaw:
             return
-        self._seed_px += _SWELLING_SHARE * (seed_size_px(detected, match.pairs) - self._seed_px)
+        seed_px = seed_size_px(detected, self.pose, match.pairs)
+        self._seed_px += _SWELLING_SHARE * (seed_px - self._seed_px)
         if not self.seed_tracker.settled:
             self._small_votes += 1 if detected.too_small else -1
         self.seed_tracker.update(

@@ -30,6 +30,11 @@ class Pose(NamedTuple):
     rotation_scale: complex
     shift: complex
 
+    @property
+    def scale(self) -> float:
+        """The frame's pixels to one of the dish's own."""
+        return abs(self.rotation_scale)
+
     def to_frame(self, pattern: np.ndarray) -> np.ndarray:
         return self.rotation_scale * pattern + self.shift
 

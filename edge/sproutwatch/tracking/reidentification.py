@@ -113,7 +113,7 @@ class DishSignature(NamedTuple):
         pairs = pair_up(pattern, pose.to_dish(places), within_px)
         if (pairs >= 0).sum() < max(_PAIRED_SHARE * fewer, min_seeds, 1):
             return None
-        if self._are_other_seeds(detected, pairs):
+        if self._are_other_seeds(detected, pose, pairs):
             return None
         sure = closeness(pattern, places, pose) >= _SURE_SHARE * fewer
         return PatternMatch(pose, within_px, pairs, sure)
@@ -124,7 +124,7 @@ class DishSignature(NamedTuple):
         min_seeds = min(len(pattern) - 1, _MIN_PATTERN_SEEDS)
         match = self._match(detected, pose, _SEARCHED_REACH_PX, min_seeds)
         moved_px = np.abs(pose.to_frame(pattern) - self.pose.to_frame(pattern)).mean()
-        disturbed = bool(moved_px > _DISTURBED_PX * abs(pose.rotation_scale))
+        disturbed = bool(moved_px > _DISTURBED_PX * pose.scale)
         return match and match._replace(within_px=self.within_px, disturbed=disturbed)
 
     def _floated(self, detected: DishDetections) -> PatternMatch | None:
@@ -143,13 +143,13 @@ class DishSignature(NamedTuple):
         share = max(_REMNANT_SHARE, _REMNANT_OVER_CHANCE * chance)
         if (pairs >= 0).sum() < max(share * len(pattern), _MIN_PATTERN_SEEDS):
             return None
-        if self._are_other_seeds(detected, pairs):
+        if self._are_other_seeds(detected, self.pose, pairs):
             return None
         return PatternMatch(self.pose, self.within_px, pairs, sure=False)
 
-    def _are_other_seeds(self, detected: DishDetections, pairs: np.ndarray) -> bool:
+    def _are_other_seeds(self, detected: DishDetections, pose: Pose, pairs: np.ndarray) -> bool:
         """Sown through a template, new seeds lie where the old ones did, but have no radicles."""
-        growth = seed_size_px(detected, pairs) / self.seed_px
+        growth = seed_size_px(detected, pose, pairs) / self.seed_px
         alike = 1 / _OTHER_LENGTH_FACTOR < growth < _OTHER_LENGTH_FACTOR
         if self.seed_tracker.established and not alike:
             return True
@@ -161,8 +161,9 @@ class DishSignature(NamedTuple):
         return len(bare_now) >= _MIN_PATTERN_SEEDS and sum(bare_now) >= _BARE_SHARE * len(bare_now)
 
 
-def seed_size_px(detected: DishDetections, pairs: np.ndarray | None = None) -> float:
+def seed_size_px(detected: DishDetections, pose: Pose, pairs: np.ndarray | None = None) -> float:
     """The median length of the detections: of those in `pairs`, if that holds any."""
-    if pairs is None or not (pairs >= 0).any():
-        return float(np.median(detected.lengths_px))
-    return float(np.median(detected.lengths_px[pairs[pairs >= 0]]))
+    lengths_px = detected.lengths_px(pose.scale)
+    if pairs is not None and (pairs >= 0).any():
+        lengths_px = lengths_px[pairs[pairs >= 0]]
+    return float(np.median(lengths_px))

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sproutwatch.germination.onset_signs import Evidence
+from sproutwatch.tracking.registration import Pose
 from sproutwatch.vision.detections import box_areas
 from sproutwatch.vision.frame import DishDetections
 
@@ -26,6 +28,8 @@ _COLUMNS = _ROW.itemsize // 4
 _FOLLOWING = 0.5
 # One picture can deceive the model, and this many running seldom do.
 _RECENT_FRAMES = 3
+# The quickest seeds germinate in about this long. One first seen later is not its own control.
+_CONTROL_H = 12
 
 
 class Observations(NamedTuple):
@@ -49,6 +53,21 @@ class Observations(NamedTuple):
         """Where the model could not tell how long a root is, though it does give lengths."""
         doubted = np.isnan(self.radicle_px)
         return doubted & ~doubted.all()
+
+    def evidence(self, hours: np.ndarray, baseline: bool = True) -> Evidence:
+        """What an onset is found from. `hours` are the frames', from water contact.
+
+        `baseline` means that the dish's pictures began in time. This seed may have been hidden.
+        """
+        reach_px = np.abs(self.xyxy - self.body_xyxy).max(axis=1)
+        return Evidence(
+            hours=hours,
+            logits=self.logits.astype(float),
+            radicle_px=self.radicle_px * self.zoom,
+            reach_px=reach_px * self.zoom,
+            clarity=self.clarity,
+            control=baseline and bool(hours[0] <= _CONTROL_H),
+        )
 
 
 class SeedDetection(NamedTuple):
@@ -111,9 +130,9 @@ class SeedTrack:
 
 
 def seed_detections(
-    frame: int, detected: DishDetections, places: np.ndarray, clarity: float
+    frame: int, detected: DishDetections, pose: Pose, clarity: float
 ) -> list[SeedDetection]:
-    """One for each detection. `places` are theirs in the dish's own coordinates."""
+    """One for each detection in a picture of a dish that lies at `pose`."""
     seeds = detected.seeds
     rows = np.empty(len(seeds), _ROW)
     rows["frames"], rows["zoom"], rows["clarity"] = frame, detected.zoom, clarity
@@ -121,8 +140,8 @@ def seed_detections(
     for name in ("radicle_px", "xyxy", "body_xyxy", "scores"):
         rows[name] = getattr(seeds, name)
     columns = (
-        places,
-        detected.lengths_px,
+        pose.to_dish(detected.places),
+        detected.lengths_px(pose.scale),
         seeds.scores,
         detected.logits,
         box_areas(seeds.body_xyxy),

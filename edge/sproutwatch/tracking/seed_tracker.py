@@ -101,9 +101,8 @@ class SeedTracker:
             self._first_s = elapsed_s
         self._note_view(detected.quality)
 
-        places = pose.to_dish(detected.places)
-        found = seed_detections(frame, detected, places, clarity)
-        pairs = pair_up(_places(self.seeds), places, within_px)
+        found = seed_detections(frame, detected, pose, clarity)
+        pairs = pair_up(_places(self.seeds), _places(found), within_px)
         shared = self._shared_boxes(pairs, detected, pose)
         for seed, index in zip(self.seeds, pairs.tolist(), strict=True):
             if index >= 0 and index not in shared:
@@ -147,7 +146,7 @@ class SeedTracker:
         if not missing.any():
             return set()
         offsets = pose.to_frame(_places(self.seeds))[missing, None] - detected.places
-        half_w, half_h = detected.body_wh.T / 2 + _COVER_PX * abs(pose.rotation_scale)
+        half_w, half_h = detected.body_wh.T / 2 + _COVER_PX * pose.scale
         inside = (np.abs(offsets.real) < half_w) & (np.abs(offsets.imag) < half_h)
         missing_covered = inside.sum(axis=0)
         shared = set(np.flatnonzero(missing_covered >= 2).tolist()) - set(pairs.tolist())

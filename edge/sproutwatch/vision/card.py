@@ -5,6 +5,7 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import BaseModel
 
+from sproutwatch.germination.onsets import OnsetModel
 from sproutwatch.vision.detections import CLASSES
 
 CARD_KEY = "sproutwatch"
@@ -59,4 +60,6 @@ class ModelCard(BaseModel):
     girth_px: float = GIRTH_PX
     # None for a model that decides alone.
     second_opinion: OpinionWeights | None = None
+    # Fitted to this detector by `sproutwatch-train calibrate`.
+    onsets: OnsetModel | None = None
     recipe: dict[str, Any] = {}

@@ -48,21 +48,14 @@ class DishDetections:
         boxes = self.seeds.body_xyxy
         return np.maximum(boxes[:, 2:] - boxes[:, :2] - 2 * BOX_MARGIN_PX / self.zoom, 1)
 
-    @cached_property
-    def lengths_px(self) -> np.ndarray:
-        """The longer side of each seed's body, at the model's scale."""
-        return self.body_wh.max(axis=1) * self.zoom
+    def lengths_px(self, frame_px: float) -> np.ndarray:
+        """The longer side of each seed's body, in pixels that are `frame_px` of the frame's."""
+        return self.body_wh.max(axis=1) / frame_px
 
     @cached_property
     def logits(self) -> np.ndarray:
-        """The evidence that each seed has germinated, as log-odds.
-
-        The model is no surer of a long radicle than of a short one, but no beak or glint is long.
-        So length adds to evidence that is already good, and makes it unmistakable.
-        """
-        logits = log_odds(self.seeds.germinated_p)
-        length_px = np.nan_to_num(self.seeds.radicle_px * self.zoom)
-        return logits + np.clip((length_px - 8) / 4, 0, 3) * np.clip(logits - 1.5, 0, 1)
+        """The evidence that each seed has germinated, as log-odds."""
+        return log_odds(self.seeds.germinated_p)
 
     @property
     def centre(self) -> complex:

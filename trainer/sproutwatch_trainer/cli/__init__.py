@@ -8,7 +8,7 @@ import typer
 from sproutwatch.cli.entry import run_app
 from sproutwatch_trainer.cli.data import check, label, synth
 from sproutwatch_trainer.cli.fine_tuning import fine_tune
-from sproutwatch_trainer.cli.models import evaluate, export
+from sproutwatch_trainer.cli.models import calibrate, evaluate, export
 from sproutwatch_trainer.cli.opinion import export_opinion, fit_opinion
 from sproutwatch_trainer.cli.training import fit, paper, search
 
@@ -33,6 +33,7 @@ for command in (
     evaluate,
     export,
     export_opinion,
+    calibrate,
 ):
     app.command()(command)
 

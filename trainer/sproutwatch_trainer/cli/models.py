@@ -1,4 +1,4 @@
-"""Commands that score and export a trained model."""
+"""Commands that score, export and calibrate a trained model."""
 
 import json
 import tempfile
@@ -89,6 +89,26 @@ def export(
         if int8:
             small, least = out.with_suffix(".int8.onnx"), accuracy.map50 - max_loss / 100
             _announce(small, exporter.export_int8(out, small, eval_set, least))
+
+
+def calibrate(
+    model: Annotated[Path, typer.Argument(help="An exported detector, whose card is rewritten.")],
+    frames: Annotated[
+        Path | None, typer.Option(help="Keep the drawn time-lapses here, to use them again.")
+    ] = None,
+    dishes: Annotated[int, typer.Option(min=2, help="How many time-lapses to fit on.")] = 104,
+) -> None:
+    """Fit how onsets are found from this detector's evidence, on drawn time-lapses."""
+    from sproutwatch_trainer.calibration.calibrate import calibrate_model
+
+    if not model.is_file():
+        raise SproutwatchError(f"there is no model {model}")
+    with tempfile.TemporaryDirectory() as scratch:
+        score = calibrate_model(model, frames or Path(scratch), dishes)
+    typer.echo(
+        f"{model}: of {score.seeds} held-out drawn seeds, {score.right_calls:.1%} are rightly "
+        f"called, and {score.within_a_picture:.1%} of their onsets are within a picture"
+    )
 
 
 def _require_suffix(out: Path, suffix: str) -> None:

@@ -148,15 +148,21 @@ def _predicted_course(frames: list[Frame], model: Model) -> Course:
     tracks = [
         seed.observations() for dish in bench.dishes.values() for seed in dish.seed_tracker.seeds
     ]
-    onsets = [(t, find_onset(hours[t.frames], t.logits, t.unclear).index) for t in tracks]
-    return Course(len(tracks), [hours[track.frames[at]] for track, at in onsets if at is not None])
+    onsets_h = []
+    for track in tracks:
+        evidence = track.evidence(hours[track.frames])
+        if (index := find_onset(evidence, model.card.onsets).index) is not None:
+            onsets_h.append(evidence.hours[index])
+    return Course(len(tracks), onsets_h)
 
 
 def _look_without_rim(rgb: np.ndarray, model: Model) -> FrameDetections:
     height, width = rgb.shape[:2]
     outline = Rim(width / 2, height / 2, min(width, height) / 2)
     seeds = find_as_it_is(rgb, model).deduplicated(model.card.min_score).seeds
-    return FrameDetections([DishDetections("A1", outline, 1.0, measure_quality(rgb), False, seeds)])
+    return FrameDetections(
+        [DishDetections("A1", outline, 1.0, measure_quality(rgb, seeds), False, seeds)]
+    )
 
 
 def _errors(
