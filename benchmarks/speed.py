@@ -114,6 +114,7 @@ def cycle(model, scratch):
             context.store,
             context.clock.now(),
             0,
+            Layout(),
             lambda path, jpeg=jpeg: path.write_bytes(jpeg) and {},
         )
         started_s = time.perf_counter()
