@@ -48,6 +48,7 @@ model: .venv/.with-dev
 	cp runs/last/opinion.onnx $(MODELS)/opinion.onnx
 	$(TRAIN) export runs/germination --name germination --box-pad 3 --second-opinion \
 		--out $(MODELS)/germination.onnx --weights $(WEIGHTS)/germination.pt
+	$(TRAIN) calibrate $(MODELS)/germination.onnx --frames runs/time-lapses
 
 # The only stage that sees photos of germinated seeds. It is short, so that it can be repeated with
 # each lab left out: make last-stage LAST=runs/no-chili WITHOUT="--without 'chili-*'"

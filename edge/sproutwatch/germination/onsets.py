@@ -17,7 +17,7 @@ _DEFAULT_MODEL = Path(__file__).parent.parent / "models" / "default_onsets.json"
 # One picture can deceive the detector, and so can the next. A call on no more is provisional.
 _PROVISIONAL_FRAMES = 2
 # An onset is right if it is within this many hours, or this many observations.
-_NEAR_H, _NEAR_FRAMES = 4.0, 2
+NEAR_H, NEAR_FRAMES = 4.0, 2
 # A picture does not bound an onset if it may, with more than this chance, have hidden a radicle.
 _HIDDEN_CHANCE = 0.05
 # A faint sign dates an onset if the chance that it had begun by then is at least this. Roots are
@@ -90,8 +90,8 @@ def find_onset(evidence: Evidence, model: OnsetModel | None = None) -> Onset:
     if index is None:
         return Onset(None, never, provisional=False)
 
-    near = (np.abs(np.arange(count) - index) <= _NEAR_FRAMES) | (
-        np.abs(hours - hours[index]) <= _NEAR_H
+    near = (np.abs(np.arange(count) - index) <= NEAR_FRAMES) | (
+        np.abs(hours - hours[index]) <= NEAR_H
     )
     hidden = by_then * (1 - evidence.clarity) > _HIDDEN_CHANCE
     last_trusted = np.flatnonzero(~hidden[:index]).max(initial=0)
@@ -128,7 +128,7 @@ def _first_seen(
     if not len(shown):
         return None
     index = int(shown[plain[shown].argmax()])  # the first that is plain, or else the first
-    leads_on = (faint & (begun >= _BEGUN_CHANCE))[:-1] & (np.diff(evidence.hours) <= _NEAR_H)
+    leads_on = (faint & (begun >= _BEGUN_CHANCE))[:-1] & (np.diff(evidence.hours) <= NEAR_H)
     while index > 0 and leads_on[index - 1]:
         index -= 1
     return index

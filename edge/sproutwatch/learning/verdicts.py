@@ -6,6 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from sproutwatch.experiment import CALLS, Verdict
+from sproutwatch.germination.onsets import NEAR_FRAMES, NEAR_H
 from sproutwatch.results.lessons import dishes_of, routine_rows, stride_frames
 from sproutwatch.results.model import DishResult, Results, SeedResult
 from sproutwatch.store.audits import read_audit
@@ -19,8 +20,6 @@ _AMBIGUOUS_H = 2.0
 _SEEDLING_H = 30.0
 # A few pictures from each side of an onset say all that its many would.
 _PICTURES_A_CLASS = 4
-# As for a call's confidence, an onset is right within this many hours, or this many pictures.
-_NEAR_H, _NEAR_FRAMES = 4.0, 2
 
 
 @dataclass(frozen=True)
@@ -74,7 +73,7 @@ class Reviewed:
         frames = [onset_frame, self.onset_frame]
         apart_frames = np.ptp(np.searchsorted(self.seen.frames, frames))
         apart_h = np.ptp(np.interp(frames, self.seen.frames, self.hours))
-        return bool(apart_frames <= _NEAR_FRAMES or apart_h <= _NEAR_H)
+        return bool(apart_frames <= NEAR_FRAMES or apart_h <= NEAR_H)
 
 
 def reviewed_finds(store: Store, results: Results, species: str) -> tuple[list[Reviewed], int]:

@@ -77,6 +77,8 @@ def export_fp32(
     if task_of(eval_set.scored) != card.task:
         raise SproutwatchError(f"{eval_set.name} are not for a {card.task} model")
     card.box_pad_px = box_pad_px
+    if network.look:  # until it is calibrated itself, it reads most like the shipped detector
+        card.onsets = Model().card.onsets
     own = [read_rgb(sample.image) for sample in spread(eval_set.scored, 2)]
     batches = [pad_for_model(rgb, card.size_multiple_px) for rgb in check_pictures(check_px) + own]
     graph = trace(network, batches[1])
