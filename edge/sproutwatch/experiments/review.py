@@ -10,7 +10,7 @@ from sproutwatch.store import experiments
 from sproutwatch.store.database import Store
 
 # The model's confidence covers only what it saw, so some seeds are in doubt regardless.
-_DOUBTFUL_FLAGS = {SeedFlag.LOST, SeedFlag.LEFT_CENSORED}
+_DOUBTFUL_FLAGS = {SeedFlag.PROVISIONAL, SeedFlag.LOST, SeedFlag.LEFT_CENSORED}
 _DOUBTFUL_CONFIDENCE = 0.5
 
 
