@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 
 from sproutwatch.analysis.analyze import AnalysisOptions, check_reusable, store_recording
@@ -46,8 +45,15 @@ def count_photos(
     def count(index: int) -> tuple[Frame, StoredDetections]:
         name, path = named[index]
         content = path.read_bytes()
-        frame = Frame(index + 1, str(path), checksum(content), len(content), _UNDATED)
-        frame = replace(frame, series=name, layout=Layout(photo=True))
+        frame = Frame(
+            index + 1,
+            str(path),
+            checksum(content),
+            len(content),
+            _UNDATED,
+            series=name,
+            layout=Layout(photo=True),
+        )
         found = detect_file(content, name, model, frame.layout)
         on_photo()
         return frame, StoredDetections(frame.id, found, model.id, model.card)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from sproutwatch.scenes.paint import (
+    WHITE,
     blur,
     direction,
     fill,
@@ -22,7 +23,6 @@ from sproutwatch.scenes.species import Species
 
 OUTLINE_POINTS = 72
 _BRISTLE_PX = 6
-_WHITE = np.ones(3, np.float32)
 
 
 @dataclass(frozen=True)
@@ -208,5 +208,5 @@ def _light(
         tilt = rng.uniform(0.2, 1.3)
         off_mirror = (slope_x + tilt * light_x) ** 2 + (slope_y + tilt * light_y) ** 2
         glint = np.exp(-off_mirror / rng.uniform(0.02, 0.25))
-        tint(colour, _WHITE, species.gloss * rng.uniform(0.2, 1) * glint)
+        tint(colour, WHITE, species.gloss * rng.uniform(0.2, 1) * glint)
     return colour

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from sproutwatch.scenes.paint import (
+    WHITE,
     blur,
     direction,
     flat,
@@ -19,8 +20,6 @@ from sproutwatch.scenes.paint import (
     tint,
     wander,
 )
-
-_WHITE = np.ones(3, np.float32)
 
 
 def random_ground_colour(rng: Generator) -> np.ndarray:
@@ -77,7 +76,7 @@ def draw_litter(rng: Generator, picture: np.ndarray) -> None:
             for xy in places(1.5)
         ]
         coverage = stroke(size_wh, lines) * ramp(0.7 + 0.4 * noise(rng, size_wh, 8))
-        tint(picture, _WHITE * rng.choice([0.1, 1, 1]), coverage * rng.uniform(0.2, 0.8))
+        tint(picture, WHITE * rng.choice([0.1, 1, 1]), coverage * rng.uniform(0.2, 0.8))
     draw_drops_and_ink(rng, picture, 0.2, 0.12)
 
 
@@ -134,18 +133,18 @@ def draw_dish(
         depth_px = 1.5 if ring == 0 else rng.uniform(2, wall_px * 1.4)
         line = ramp(1 - np.abs(inward_px(ring and 2) - depth_px) / rng.uniform(1, 3.5))
         line *= ramp(0.6 + 0.4 * noise(rng, size_wh, log_uniform(rng, 5, 150)))
-        tint(table, _WHITE * rng.choice([0.15, 1, 1]), line * rng.uniform(0.25, 0.8))
+        tint(table, WHITE * rng.choice([0.15, 1, 1]), line * rng.uniform(0.25, 0.8))
     if rng.random() < 0.5:  # the maker's name, moulded into the lid
         toward_xy = np.array(size_wh) / 2 - centre_xy + rng.normal(0, 50, 2)
         at_xy = centre_xy + toward_xy / np.linalg.norm(toward_xy) * (radius_px - wall_px - 8)
-        _write(rng, table, at_xy, rng.uniform(0.35, 0.7), _WHITE * 0.85, 1)
+        _write(rng, table, at_xy, rng.uniform(0.35, 0.7), WHITE * 0.85, 1)
 
 
 def draw_reflection(rng: Generator, picture: np.ndarray) -> None:
     """The lamp or the camera, mirrored in the lid."""
     size_wh = (picture.shape[1], picture.shape[0])
     patch = ramp((noise(rng, size_wh, rng.uniform(50, 160)) - 0.7) * rng.uniform(1, 8))
-    tint(picture, _WHITE * rng.uniform(0.5, 1), rng.uniform(0.05, 0.3) * patch)
+    tint(picture, WHITE * rng.uniform(0.5, 1), rng.uniform(0.05, 0.3) * patch)
 
 
 def _draw_droplets(rng: Generator, picture: np.ndarray, centres_xy: np.ndarray) -> None:
@@ -158,7 +157,7 @@ def _draw_droplets(rng: Generator, picture: np.ndarray, centres_xy: np.ndarray) 
     light_x, light_y = direction(rng.uniform(0, 7)).tolist()
     facing = 3 * (slope_x * light_x + slope_y * light_y)
     picture[:] = shade(picture, 1 - rng.uniform(0.2, 1) * np.hypot(slope_x, slope_y))
-    tint(picture, _WHITE, rng.uniform(0.2, 0.8) * ramp(facing))
+    tint(picture, WHITE, rng.uniform(0.2, 0.8) * ramp(facing))
 
 
 def _write(

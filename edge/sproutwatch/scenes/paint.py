@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+WHITE = np.ones(3, np.float32)
 _NOISE_SIDE_PX = 256
 _SUBPIXEL_BITS = 4
 

@@ -10,6 +10,7 @@ import numpy as np
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.experiment import DEFAULT_GRID, Corner, Layout, cell_name
 from sproutwatch.vision.card import DISH_CROP_PX
+from sproutwatch.vision.detections import Detections
 from sproutwatch.vision.rims import Rim, RimSearch, find_rims, shrink
 
 DISH_RADIUS_PX = 300
@@ -30,11 +31,8 @@ class Crop:
     corner_xy: np.ndarray
     zoom: float
 
-    def to_frame(self, xyxy: np.ndarray) -> np.ndarray:
-        return (xyxy / self.zoom + np.tile(self.corner_xy, 2)).astype(np.float32)
-
-    def from_frame(self, xyxy: np.ndarray) -> np.ndarray:
-        return ((xyxy - np.tile(self.corner_xy, 2)) * self.zoom).astype(np.float32)
+    def from_frame(self, seeds: Detections) -> Detections:
+        return seeds.moved(self.zoom, -self.corner_xy * self.zoom)
 
 
 def find_dishes(rgb: np.ndarray, layout: Layout) -> dict[str, Rim]:

@@ -54,15 +54,16 @@ class Finds:
         return np.linalg.norm(self.seeds.body_wh, axis=1) / self.zoom
 
     @property
-    def sure_girths_px(self) -> np.ndarray:
-        return self.seeds.girths_px[self.seeds.scores >= _SURE_SCORE]
+    def sure_girth_px(self) -> float | None:
+        """The median girth of the seeds that the model is sure of, if there are any."""
+        girths_px = self.seeds.girths_px[self.seeds.scores >= _SURE_SCORE]
+        return float(np.median(girths_px)) if len(girths_px) else None
 
-    @property
-    def suit_the_scale(self) -> bool:
+    def suit_the_scale(self, min_seeds: int = _SURE_SEEDS) -> bool:
         """Whether there are seeds enough, of a size that the model knows, to look no further."""
         low_px, high_px = USUAL_GIRTHS_PX
-        girths_px = self.sure_girths_px
-        return len(girths_px) >= _SURE_SEEDS and low_px <= np.median(girths_px) <= high_px
+        enough = np.count_nonzero(self.seeds.scores >= _SURE_SCORE) >= min_seeds
+        return bool(enough and low_px <= (self.sure_girth_px or 0) <= high_px)
 
     def deduplicated(self, min_score: float) -> "Finds":
         return replace(self, seeds=deduplicate(self.seeds, min_score))
@@ -78,8 +79,8 @@ def find_candidates(rgb: np.ndarray, model: Model) -> Finds:
     if girth_px is None:
         return Finds(Detections.from_labels([], [], []))
     finds = scan(rgb, model, _zoom_for(girth_px))
-    if len(finds.sure_girths_px):
-        better = _zoom_for(float(np.median(finds.sure_girths_px)) / finds.zoom)
+    if sure_px := finds.sure_girth_px:
+        better = _zoom_for(sure_px / finds.zoom)
         if _NEAR_ENOUGH < max(better / finds.zoom, finds.zoom / better) < _GLANCE_STEP:
             finds = scan(rgb, model, better)
     return judge(finds, rgb, model, ask_all=True)
@@ -89,8 +90,7 @@ def find_in_picture(rgb: np.ndarray, model: Model) -> Finds:
     """Everything that may be a seed. A crop that already has the model's scale is left at it."""
     if max(rgb.shape[:2]) <= _MAX_CROP_PX:
         finds = find_as_it_is(rgb, model)
-        girths_px = finds.sure_girths_px
-        if len(girths_px) and USUAL_GIRTHS_PX[0] <= np.median(girths_px) <= USUAL_GIRTHS_PX[1]:
+        if finds.suit_the_scale(min_seeds=1):
             return finds
     return find_candidates(rgb, model)
 

@@ -88,7 +88,7 @@ def describe_dish(cell: str, rim: Rim, finds: Finds, crop: Crop, model: Model) -
     lengths_px = finds.seeds.body_wh.max(axis=1)
     too_small = len(lengths_px) > 0 and np.median(lengths_px) < model.card.min_seed_px
     seeds = finds.in_picture()
-    quality = measure_quality(crop.rgb, seeds.moved(crop.zoom, -crop.corner_xy * crop.zoom))
+    quality = measure_quality(crop.rgb, crop.from_frame(seeds))
     return DishDetections(cell, rim, finds.zoom, quality, bool(too_small), seeds)
 
 
@@ -117,6 +117,5 @@ def _detect_dish(
 
 def _may_gain_by_rescaling(finds: Finds) -> bool:
     """Seeds too large for the usual crop, or too small where the camera has more pixels to give."""
-    girths_px = finds.sure_girths_px
-    too_large = len(girths_px) > 0 and np.median(girths_px) > USUAL_GIRTHS_PX[1]
-    return bool(too_large or (finds.zoom < _SPARE_PIXELS_ZOOM and not finds.suit_the_scale))
+    too_large = (finds.sure_girth_px or 0) > USUAL_GIRTHS_PX[1]
+    return too_large or (finds.zoom < _SPARE_PIXELS_ZOOM and not finds.suit_the_scale())

@@ -57,9 +57,9 @@ def _with_flaws(dishes: list[DishDetections]) -> FrameDetections:
 
 
 def _of_one_size(finds: Finds) -> Finds:
-    if not len(finds.sure_girths_px):
+    if (sure_px := finds.sure_girth_px) is None:
         return finds
-    shares = finds.seeds.girths_px / np.median(finds.sure_girths_px)
+    shares = finds.seeds.girths_px / sure_px
     return finds[(_GIRTH_SHARES[0] < shares) & (shares < _GIRTH_SHARES[1])]
 
 

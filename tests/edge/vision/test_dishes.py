@@ -54,7 +54,7 @@ def test_a_dish_fills_its_crop_at_any_resolution(rig, zoom):
     crop = crop_dish(frame, found["C4"], Layout())
     assert (len(found), crop.rgb.shape) == (12, (624, 624, 3))
     assert crop.zoom * zoom == pytest.approx(1, rel=0.04)
-    middle = crop.to_frame(np.full((1, 4), 312.0))[0, :2]
+    middle = crop.corner_xy + 312 / crop.zoom
     assert np.hypot(*(middle / zoom - rig.centres_xy["C4"])) < 15
 
 

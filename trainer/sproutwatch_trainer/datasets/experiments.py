@@ -3,11 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from sproutwatch.errors import SproutwatchError
 from sproutwatch.results.builder import load_results
@@ -108,10 +106,4 @@ def _image_entry(name: str, crop: Crop, dish: _Dish, capture: Capture) -> dict[s
 
 
 def _in_crop(labels: Detections, crop: Crop) -> Detections:
-    moved = replace(
-        labels,
-        xyxy=crop.from_frame(labels.xyxy),
-        body_xyxy=crop.from_frame(labels.body_xyxy),
-        radicle_px=labels.radicle_px * np.float32(crop.zoom),
-    )
-    return checked_labels(moved, crop.rgb.shape[1::-1], None)
+    return checked_labels(crop.from_frame(labels), crop.rgb.shape[1::-1], None)

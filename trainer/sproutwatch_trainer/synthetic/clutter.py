@@ -5,6 +5,7 @@ import numpy as np
 from numpy.random import Generator
 
 from sproutwatch.scenes.paint import (
+    WHITE,
     blur,
     direction,
     hsv,
@@ -18,7 +19,6 @@ from sproutwatch.scenes.paint import (
     wander,
 )
 from sproutwatch_trainer.synthetic import props
-from sproutwatch_trainer.synthetic.surfaces import WHITE
 
 _CHARACTERS = list("00112345667889ABCDGOQRSabdegopmM%#.:-/()+")
 

@@ -6,6 +6,7 @@ from numpy.random import Generator
 
 from sproutwatch.scenes import grounds
 from sproutwatch.scenes.paint import (
+    WHITE,
     blur,
     direction,
     flat,
@@ -17,8 +18,6 @@ from sproutwatch.scenes.paint import (
     tint,
 )
 from sproutwatch_trainer.synthetic import props
-
-WHITE = np.ones(3, np.float32)
 
 
 def random_surface_colour(rng: Generator) -> np.ndarray:
